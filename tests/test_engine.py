@@ -9,12 +9,10 @@ import pandas as pd
 import pytest
 
 import freqlearn as fl
-from freqlearn.engine import native
-from freqlearn.engine.descent import Surface, evaluate
-from freqlearn.engine.kernels import LANES, score_kernel
-from freqlearn.engine.plan import search_box
-from freqlearn.engine.runs import Runs, likelihood_rows
-from freqlearn.engine.tracing import trace
+from freqlearn.engine.compile import cache
+from freqlearn.engine.objective import Objective
+from freqlearn.engine.runs import Runs
+from freqlearn.engine.trace.tracing import trace
 from freqlearn.models import TEXTBOOK
 from freqlearn.trials import code_trials
 
@@ -40,29 +38,34 @@ def test_elementary_functions_are_accurate(function, inputs):
     np.testing.assert_allclose(results[1:], function(inputs[:-1]), rtol=2e-15)
 
 
-@native.jit
-def score(kernel, surface, points, out):
-    evaluate(kernel, surface, points, len(points), out)
-
-
-@pytest.mark.parametrize("name", ["decay_pvl", "delta_uncertainty", "hybrid_delta_decay", "hybrid"])
-def test_gradients_match_finite_differences(name):
+def objective_of(name, n=1):
     model = fl.get_model(name)
     phases = [fl.Phase("a", {"AB": 20, "ABC": 10}), fl.Phase("b", {"CA": 10}, feedback=False)]
     task = fl.Task(dict.fromkeys("ABC", 0.4), phases, sd=None if model.binary_rewards else 1)
-    runs = Runs.of(code_trials(fl.simulate("cumulative", task, {"c": 0.2}, seed=1)))
-    program, conventions, _ = next(runs.programs(model))
-    k, kernel = len(model.parameters), score_kernel(program, slopes=True)
-    rows = likelihood_rows(runs.trials, 0, conventions)
-    surface = Surface(0, kernel, search_box(program), np.zeros(k, bool), *rows)
-    points, out = (
-        np.tile(np.linspace(-1.5, 0.4, k), (LANES, 1)),
-        np.empty((LANES, 1 + k + k * (k + 1) // 2)),
+    low, high = np.transpose(list(model.parameters.values()))
+    point = low + (high - low) * np.linspace(0.15, 0.6, len(low))
+    trials = fl.simulate(model, task, dict(zip(model.parameters, point, strict=True)), n=n, seed=1)
+    return Objective(model, Runs.of(code_trials(trials))), point
+
+
+@pytest.mark.parametrize(
+    "name", ["decay", "decay_pvl", "delta_uncertainty", "hybrid_delta_decay_trace", "hybrid_lapse"]
+)
+def test_gradients_match_finite_differences(name):
+    objective, point = objective_of(name)
+    k = len(point)
+    points = point + 1e-6 * np.vstack([np.zeros(k), np.eye(k), -np.eye(k)])
+    nll, gradient, _ = objective.scores(np.zeros(len(points), int), points, slopes=True)
+    np.testing.assert_allclose(gradient[0], (nll[1 : 1 + k] - nll[1 + k :]) / 2e-6, atol=1e-6)
+
+
+def test_the_information_is_the_variance_of_the_gradient():
+    objective, point = objective_of("delta_asymmetric", n=4000)
+    _, gradient, information = objective.scores(
+        np.arange(4000), np.tile(point, (4000, 1)), slopes=True
     )
-    points[1 : 1 + 2 * k] += 1e-6 * np.vstack([np.eye(k), -np.eye(k)])
-    score(kernel, surface, points, out)
-    differences = (out[1 : 1 + k, 0] - out[1 + k : 1 + 2 * k, 0]) / 2e-6
-    np.testing.assert_allclose(out[0, 1 : 1 + k], differences, atol=1e-6)
+    mean, scale = information.mean(axis=0), gradient.std(axis=0)
+    np.testing.assert_allclose(mean / np.outer(scale, scale), np.corrcoef(gradient.T), atol=0.1)
 
 
 def test_only_win_models_are_found_to_jump():
@@ -107,12 +110,12 @@ def test_cached_code_is_never_served_to_another_model(monkeypatch):
 
 
 def test_kernels_come_from_disk_unless_damaged(tmp_path, monkeypatch):
-    compiled, compile_kernel = [], native._compile
-    monkeypatch.setattr(native, "cache_folder", lambda: tmp_path)
-    monkeypatch.setattr(native, "_compile", lambda code: compiled.append(1) or compile_kernel(code))
+    compiled, compile_kernel = [], cache._compile
+    monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path)
+    monkeypatch.setattr(cache, "_compile", lambda code: compiled.append(1) or compile_kernel(code))
 
     def as_in_a_new_process():
-        monkeypatch.setattr(native, "_loaded", {})
+        monkeypatch.setattr(cache, "_loaded", {})
         return fl.likelihood("cumulative", TWO_TRIALS, {"c": 1})["nll"][0], len(compiled)
 
     nll = pytest.approx(np.log(2) + np.log1p(np.exp(-2)))
@@ -123,11 +126,31 @@ def test_kernels_come_from_disk_unless_damaged(tmp_path, monkeypatch):
     assert as_in_a_new_process() == (nll, 2)
 
 
+def test_a_truncated_cache_of_the_loops_is_rebuilt(tmp_path):
+    script = (
+        "import pandas, freqlearn; from freqlearn.engine.runs import Runs\n"
+        "trials = pandas.DataFrame(dict(participant=1, options='BA', choice=['B'], reward=1))\n"
+        "print(Runs.of(freqlearn.trials.code_trials(trials)).trials.slot)"
+    )
+
+    def run():
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        return subprocess.check_output([sys.executable, "-c", script], env=environment).strip()
+
+    assert run() == b"[1]"
+    for pattern in ("*.nbc", "*.nbi"):
+        (file,) = tmp_path.rglob(pattern)
+        size = file.stat().st_size
+        file.write_bytes(file.read_bytes()[: size // 2])
+        assert run() == b"[1]"
+        assert file.stat().st_size > 0.9 * size
+
+
 FIT_AND_PRINT = """
 import freqlearn as fl
 task = fl.Task({"A": 0.6, "B": 0.4, "C": 0.5}, [fl.Phase("all", {"AB": 40, "ABC": 20})], sd=0.4)
 trials = fl.simulate("decay", task, {"c": 0.5, "decay": 0.2}, n=5, seed=1)
-print(fl.fit(trials, ["decay_pvl", "hybrid"]).drop(columns="bic").to_numpy().tolist())
+print(fl.fit(trials, ["delta", "decay_pvl", "hybrid"]).drop(columns="bic").to_numpy().tolist())
 """
 
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import freqlearn as fl
-from freqlearn.generalisation import generalisation_test, observed_curves
+from freqlearn.validation.generalisation import generalisation_test, observed_curves
 
 MEANS = {"A": 0.8, "B": 0.2, "C": 0.5}
 TASK = fl.Task(

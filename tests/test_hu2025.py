@@ -9,11 +9,11 @@ from numpy.testing import assert_allclose
 
 from freqlearn import ledger, stats
 from freqlearn.paths import PROJECT
-from freqlearn.reliability import paired_parameters
 from freqlearn.studies import SIMULATED_VARIABLE, hu2025
 from freqlearn.studies.downloads import DataUnavailableError
 from freqlearn.studies.hu2025 import data
 from freqlearn.trials import code_trials
+from freqlearn.validation.reliability import paired_parameters
 
 LME4 = PROJECT.parent / "shared" / "reference" / "hu2025" / "lme4.csv"
 

@@ -1,6 +1,7 @@
 """Imports point one way, and the front door is light."""
 
 import ast
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -14,8 +15,9 @@ PACKAGE = Path(freqlearn.__file__).parent
 LAYERS = [
     "__main__ cli site report classroom",
     "studies ledger plots",
-    "fitting prediction simulation parameters comparison recovery stats reading "
-    "generalisation holdout planning conditions reliability",
+    "validation",
+    "estimation simulation comparison stats reading",
+    "parameters units",
     "engine",
     "models",
     "trials tasks paths",
@@ -51,3 +53,25 @@ def test_nothing_heavy_is_imported_at_first(module):
     code = f"import sys, {module}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "pandas", "numba", "matplotlib", "sphinx", "nbformat"} & set(loaded)
+
+
+def test_no_package_file_holds_logic():
+    for path in PACKAGE.rglob("__init__.py"):
+        kinds = {type(node) for node in ast.parse(path.read_text(encoding="utf-8")).body}
+        assert kinds <= {ast.Expr, ast.Import, ast.ImportFrom, ast.Assign}, path
+
+
+def test_a_type_checker_sees_through_the_lazy_names(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text("import freqlearn as fl\nfl.fit(1)\nfl.stats.lm()\nfl.plots.forrest\n")
+    settings = ["--no-error-summary", "--follow-imports=silent", "--no-site-packages"]
+    found = subprocess.run(
+        [sys.executable, "-m", "mypy", *settings, "--ignore-missing-imports", script.name],
+        cwd=tmp_path,
+        env=os.environ | {"MYPYPATH": str(PACKAGE.parent)},
+        capture_output=True,
+        text=True,
+    ).stdout
+    assert 'argument "models" in call to "fit"' in found
+    assert 'in call to "lm"' in found
+    assert 'no attribute "forrest"' in found

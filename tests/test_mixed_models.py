@@ -56,7 +56,7 @@ def test_two_rows_a_person_give_the_paired_test(spread):
     row = lmer("y ~ after + (1 | id)", data)["after"]
     expected = scipy_stats.ttest_rel(scores[:, 1], scores[:, 0])
     assert_allclose(row[["statistic", "p", "df"]], [*expected, 11], rtol=1e-5)
-    assert_allclose(row[["ci_low", "ci_high"]], expected.confidence_interval(), rtol=1e-5)
+    assert_allclose(row[["low", "high"]], expected.confidence_interval(), rtol=1e-5)
 
 
 def test_counts_and_shuffled_trials_give_the_same_fit():
@@ -100,7 +100,7 @@ def test_a_contrast_is_the_coefficient_under_another_reference(fit, outcome):
 
 def test_predictions_agree_with_statsmodels():
     new = pd.DataFrame({"x": [-1.0, 2.0], "arm": ["c", "a"]})
-    columns = ["prediction", "ci_low", "ci_high"]
+    columns = ["prediction", "low", "high"]
     expected = smf.ols("y ~ x * arm", DATA).fit().get_prediction(new).summary_frame(alpha=0.1)
     predicted = lm("y ~ x * arm", DATA).predict(new, level=0.9)
     assert_allclose(predicted[columns], expected[["mean", "mean_ci_lower", "mean_ci_upper"]])

@@ -9,7 +9,6 @@ import pytest
 import freqlearn as fl
 from freqlearn.models import TEXTBOOK
 from freqlearn.studies import don2019, hu2025
-from freqlearn.trials import split_options
 
 ALL_MODELS = {
     f"{source} {name}": model
@@ -38,32 +37,8 @@ def random_trials(rng, binary, n=60):
 
 
 def plain_python(model, trials, parameters):
-    """Each scored choice's probability, from the model's own rules run on NumPy arrays."""
-
-    def start(first_reward):
-        known = parameters | {"first_reward": first_reward}
-        return {
-            name: np.full(shape, model.call(value, known) if callable(value) else value, float)
-            for shape, variables in ((4, model.start), ((), model.shared))
-            for name, value in variables.items()
-        }
-
-    state, probabilities, had_feedback = start(0.0), [], False
-    for trial in trials.dropna(subset="choice").itertuples():
-        offered = np.array(["ABCD".index(option) for option in split_options(trial.options)])
-        choice = "ABCD".index(trial.choice)
-        p = model.call(model.choose, state | parameters | {"offered": offered})
-        probabilities.append(p[list(offered).index(choice)])
-        if np.isnan(trial.reward):
-            continue
-        if not had_feedback:
-            state = start(trial.reward)
-        if had_feedback or model.first_trial != "start":
-            model.call(
-                model.update, state | parameters | {"choice": choice, "reward": trial.reward}
-            )
-        had_feedback = True
-    return np.array(probabilities)
+    """Each answered choice's probability, from the model's own rules run on NumPy arrays."""
+    return fl.predict(model, trials, parameters, plain=True)["p_choice"].dropna().to_numpy()
 
 
 @pytest.mark.parametrize("name", ALL_MODELS)
@@ -210,7 +185,7 @@ def takes_root(value, choice, alpha):
         ({"start": {"value": "high"}}, "must start at one number"),
         ({"choose": lambda value, c: fl.softmax(c * value)}, "for each option on offer"),
         ({"choose": lambda value, offered, c: c * value[offered]}, "sum to 1"),
-        ({"choose": lambda c: fl.softmax(c * np.array([1, 0]))}, "order of the options"),
+        ({"choose": lambda value, offered, c: 1.0 * (c * value[offered] >= 0)}, "sum to 1"),
     ],
 )
 def test_mistakes_get_a_short_message(changes, message):

@@ -1,10 +1,13 @@
 """Simulated learners against exact probabilities, and recovery of what generated them."""
 
+import hashlib
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import freqlearn as fl
+from freqlearn.classroom import assignment_trials
 from freqlearn.studies import hu2025
 
 TASK = fl.Task(
@@ -103,3 +106,8 @@ def test_tied_models_share_a_learner():
         {"generator": "a", "participant": [1, 1, 2, 2], "model": list("abab"), "bic": [5, 5, 1, 2]}
     )
     assert fl.confusion(fits).loc["a"].tolist() == [0.75, 0.25]
+
+
+def test_version_1s_assignments_regenerate_from_their_secret():
+    text = assignment_trials("ada", "a secret of version 1").to_csv(lineterminator="\n")
+    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "38002c26ef08cd56"

@@ -1,12 +1,14 @@
 """The trial table: one row a trial, in the order of presentation.
 
-================  ==========================================================================
-``participant``   Who chose.
-``options``       What was on offer: ``AC`` for one-character names, else ``red|blue``.
-``choice``        The chosen option. Empty: no answer.
-``reward``        The reward that was shown. Empty: no feedback.
-``condition``     Optional. Each participant's conditions are separate runs of the task.
-================  ==========================================================================
+==================  ========================================================================
+``participant``     Who chose.
+``options``         What could be chosen: ``AC`` for one-character names, else ``red|blue``.
+``choice``          The chosen option. Empty: no answer.
+``reward``          The reward that was shown. Empty: no feedback.
+``condition``       Optional. Each participant's conditions are separate runs of the task.
+``learning_block``  Optional. Learning starts afresh where it changes.
+``on_screen``       Optional. All that was shown, from left to right, written like ``options``.
+==================  ========================================================================
 """
 
 from collections.abc import Iterable
@@ -18,6 +20,7 @@ import pandas as pd
 
 COLUMNS = ("participant", "options", "choice", "reward")
 SEPARATOR = "|"
+MAX_OPTIONS = 100  # in one run
 
 
 class TrialError(ValueError):
@@ -67,13 +70,26 @@ def describe_run(table: pd.DataFrame, position: int) -> str:
 class CodedTrials:
     """A checked trial table as integer codes, row for row."""
 
+    table: pd.DataFrame
     runs: pd.DataFrame  # one row a run, in order of first appearance
     run: np.ndarray
     options: list[str]  # sorted
     offers: np.ndarray  # one row of option codes for each distinct offer, padded with -1
     offer: np.ndarray
+    screens: np.ndarray  # the same for `on_screen`; the offers if there is no such column
+    screen: np.ndarray
     choice: np.ndarray  # an option code, or -1 for no answer
     reward: np.ndarray  # NaN for no feedback
+    learning_block: np.ndarray | None
+
+    @property
+    def sorted_offers(self) -> np.ndarray:
+        return sort_padded(self.offers)
+
+    @property
+    def n_offered(self) -> np.ndarray:
+        """How many options each trial offers."""
+        return (self.offers >= 0).sum(axis=1)[self.offer]
 
 
 def code_trials(trials: pd.DataFrame) -> CodedTrials:
@@ -88,71 +104,131 @@ def code_trials(trials: pd.DataFrame) -> CodedTrials:
     if trials.empty:
         raise TrialError("The trial table has no rows.")
 
-    def refuse(wrong: np.ndarray, problem: str) -> NoReturn:
-        position = int(np.argmax(wrong))
-        cells = {name: _text(trials[name].iloc[position]) for name in COLUMNS}
-        raise TrialError(problem.format(**cells), position, trials.index[position])
+    run = _labels(trials, "participant")
+    if "condition" in trials:
+        condition = _labels(trials, "condition")
+        run = pd.factorize(run * (condition.max() + 1) + condition)[0]
+    runs = trials[run_columns(trials)].iloc[_first_rows(run)].reset_index(drop=True)
 
-    run = np.zeros(len(trials), np.int64)
-    for name in run_columns(trials):
-        codes, levels = _factorize(trials[name])
-        if codes.min() < 0:
-            refuse(codes < 0, f"the {name} is empty. Fill it in on every row.")
-        run = run * len(levels) + codes
-    run = pd.factorize(run)[0]
-    # Codes are numbered by first appearance, so a new maximum marks a run's first row.
-    first_rows = np.flatnonzero(np.diff(np.maximum.accumulate(run), prepend=-1))
-    runs = trials[run_columns(trials)].iloc[first_rows].reset_index(drop=True)
-
-    offer, cells = _factorize(trials["options"])
-    offered = [split_options(_text(cell)) for cell in cells]
-    usable = np.array([0 < len(set(names)) == len(names) for names in offered] + [False])
-    if not usable[offer].all():
-        refuse(
-            ~usable[offer],
-            "the options {options!r} are empty or name an option twice. "
-            "Write one-character names as AC, and longer ones as red|blue.",
-        )
-    options = sorted({name for names in offered for name in names})
+    offer, offered = _option_lists(trials, "options")
+    screen, shown = (
+        _option_lists(trials, "on_screen") if "on_screen" in trials else (offer, offered)
+    )
+    options = sorted({name for names in offered + shown for name in names})
     code_of = {name: code for code, name in enumerate(options)}
-    offers = np.full((len(offered), max(map(len, offered))), -1, np.int32)
-    for row, names in zip(offers, offered, strict=True):
-        row[: len(names)] = [code_of[name] for name in names]
+    offers, screens = (
+        padded([[code_of[name] for name in names] for names in lists]) for lists in (offered, shown)
+    )
+    if "on_screen" in trials:
+        for column in offers.T:
+            if not (seen := _among(column[offer], screens, screen)).all():
+                _refuse(trials, ~seen, "not all of {options!r} are in on_screen, {on_screen!r}.")
 
     answer, cells = _factorize(trials["choice"])
     unknown = len(options)
     known = {"": -1} | code_of
-    choice = np.array([known.get(_text(cell), unknown) for cell in cells] + [-1], np.int32)[answer]
-    allowed = choice < 0
-    for column in offers.T:
-        allowed |= column[offer] == choice
-    if not allowed.all():
-        refuse(
+    choice = np.array([known.get(cell_text(cell), unknown) for cell in cells] + [-1], np.int32)[
+        answer
+    ]
+    if not (allowed := _among(choice, offers, offer)).all():
+        _refuse(
+            trials,
             ~allowed,
             "the choice {choice!r} was not among the options {options!r}. "
             "Correct it, or leave it empty if there was no answer.",
         )
+    reward = numbers(trials, "reward")
+    block = _labels(trials, "learning_block") if "learning_block" in trials else None
+    return CodedTrials(
+        trials, runs, run, options, offers, offer, screens, screen, choice, reward, block
+    )
 
-    reward = pd.to_numeric(trials["reward"], errors="coerce").to_numpy(float, na_value=np.nan)
-    unreadable = np.isinf(reward)
-    if not pd.api.types.is_numeric_dtype(trials["reward"]):
-        unreadable |= np.isnan(reward) & (trials["reward"].map(_text) != "").to_numpy()
+
+def numbers(trials: pd.DataFrame, name: str) -> np.ndarray:
+    """A column as floats, NaN where it is empty."""
+    column = trials[name]
+    values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+    unreadable = np.isinf(values)
+    if not pd.api.types.is_numeric_dtype(column):
+        unreadable |= np.isnan(values) & (column.map(cell_text) != "").to_numpy()
     if unreadable.any():
-        refuse(
-            unreadable,
-            "the reward {reward!r} is not a number. "
-            "Correct it, or leave it empty if there was no feedback.",
+        position = int(np.argmax(unreadable))
+        raise TrialError(
+            f"the {name} {cell_text(column.iloc[position])!r} is not a number. "
+            "Correct it, or leave it empty if it was not shown.",
+            position,
+            trials.index[position],
         )
-    return CodedTrials(runs, run, options, offers, offer, choice, reward)
+    return values
+
+
+def padded(lists: list[list[int]]) -> np.ndarray:
+    """Lists of option codes as the rows of an array, padded with -1."""
+    width = max(map(len, lists))
+    return np.array([codes + [-1] * (width - len(codes)) for codes in lists], np.int32)
+
+
+def sort_padded(lists: np.ndarray) -> np.ndarray:
+    """Each row of `padded` sorted, with the padding still last."""
+    return np.sort(lists.view(np.uint32)).view(np.int32)
+
+
+def _refuse(trials: pd.DataFrame, wrong: np.ndarray, problem: str) -> NoReturn:
+    """Name the first wrong row. `problem` may quote its cells, as in ``{choice!r}``."""
+    position = int(np.argmax(wrong))
+    cells = {name: cell_text(column.iloc[position]) for name, column in trials.items()}
+    raise TrialError(problem.format_map(cells), position, trials.index[position])
+
+
+def _labels(trials: pd.DataFrame, name: str) -> np.ndarray:
+    codes = _factorize(trials[name])[0]
+    if codes.min() < 0:
+        _refuse(trials, codes < 0, f"the {name} is empty. Fill it in on every row.")
+    return codes
+
+
+def _option_lists(trials: pd.DataFrame, name: str) -> tuple[np.ndarray, list[tuple[str, ...]]]:
+    """Each row's code, and the options that each code stands for."""
+    codes, cells = _factorize(trials[name])
+    lists = [split_options(cell_text(cell)) for cell in cells]
+    usable = np.array([0 < len(set(names)) == len(names) for names in lists] + [False])
+    if not usable[codes].all():
+        _refuse(
+            trials,
+            ~usable[codes],
+            f"the {name} {{{name}!r}} are empty or name an option twice. "
+            "Write one-character names as AC, and longer ones as red|blue.",
+        )
+    return codes, lists
+
+
+def _among(option: np.ndarray, lists: np.ndarray, row: np.ndarray) -> np.ndarray:
+    """Whether each option is -1, or in its row of the lists."""
+    found = option < 0
+    for column in lists.T:
+        found |= column[row] == option
+    return found
 
 
 def _factorize(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    # The bare array spares pandas a second pass over every string.
-    categorical = isinstance(column.dtype, pd.CategoricalDtype)
-    return pd.factorize(column if categorical else np.asarray(column.array))
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return pd.factorize(column)
+    cells = np.asarray(column.array)  # the bare array spares pandas a second pass over every string
+    if cells.dtype == object and len(cells) > 2000 and len(set(map(id, cells[:1000]))) < 250:
+        # Equal cells are mostly one object, and addresses are far quicker to hash than text.
+        same_object = pd.factorize(np.frombuffer(cells.tobytes(), np.intp))[0]
+        codes, distinct = pd.factorize(cells[_first_rows(same_object)])
+        return codes[same_object], distinct
+    return pd.factorize(cells)
 
 
-def _text(cell: object) -> str:
+def _first_rows(codes: np.ndarray) -> np.ndarray:
+    """Codes are numbered by first appearance, so a new maximum marks each one's first row."""
+    highest = np.maximum.accumulate(codes)
+    return np.searchsorted(highest, np.arange(highest[-1] + 1))
+
+
+def cell_text(cell: object) -> str:
     """A cell as text. pandas turns the option 1 into 1.0 when its column has a gap."""
     if pd.isna(cell) is True:
         return ""

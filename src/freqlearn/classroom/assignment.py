@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from freqlearn.simulation import simulate
+from freqlearn.simulation.learners import simulate
 from freqlearn.studies.hu2025 import TASKS, TEST_PAIRS
 from freqlearn.tasks import Phase, Task
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from freqlearn.ledger import printed
+from freqlearn.stats import share_interval
 from freqlearn.studies import don2019, hu2025
 from freqlearn.tasks import Phase, Task
 
@@ -92,5 +92,4 @@ def published_preferences() -> pd.DataFrame:
         columns=["unequal", "n", "estimate", "sd"],
     )
     se = table["sd"] / np.sqrt(table["n"])
-    margin = se * stdtrit(table["n"] - 1, 0.975)
-    return table.assign(se=se, low=table["estimate"] - margin, high=table["estimate"] + margin)
+    return table.assign(se=se, **share_interval(table["estimate"], se, table["n"] - 1))

@@ -1,9 +1,6 @@
-"""The only compiled code: likelihood, search and simulation.
+"""The only compiled code: a faster way to the numbers of `freqlearn.models.plain`.
 
-A model's rules are never compiled as Python. They are run once on symbols (`symbolic`, `tracing`),
-which records their arithmetic (`expression`). That record, with its derivatives, becomes a kernel
-(`kernels`) in machine code (`native`). Loops in numba then call the kernel: `search` to fit, and
-`play` to simulate or replay trials.
+`objective` is the way in. ``book/reference/engine.md`` follows a rule from Python to a fit.
 
 Kernels and search use only operations that IEEE 754 defines exactly, in a fixed order and without
 fused multiply-add. So a fit is the same to the bit on every processor.

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from html import escape
 from typing import Any
 
+import pandas as pd
+
 from freqlearn.ledger.record import Output, Row, badge, stored
 from freqlearn.ledger.rules import ALPHA, SIMULATED
 from freqlearn.plots.numbers import format_number, p_clause
@@ -91,6 +93,19 @@ class Evidence:
             raise ValueError(f"`expect` is one of {', '.join(_EXPECTATIONS)}; not {self.expect!r}.")
         if self.low > self.high:
             raise ValueError(f"The interval for {self.what!r} runs backwards.")
+
+    @classmethod
+    def from_coefficient(cls, what: str, row: pd.Series, expect: str) -> "Evidence":
+        """A row of a regression's table as the test of a claim.
+
+        >>> from freqlearn.stats import lm
+        >>> model = lm("y ~ x", pd.DataFrame({"x": [0, 1, 2, 3], "y": [1, 3, 4, 8]}))
+        >>> Evidence.from_coefficient("Slope", model["x"], expect=">").holds
+        True
+        """
+        statistic = "z" if math.isinf(row["df"]) else f"t({row['df']:.0f})"
+        test = f"{statistic} = {format_number(row['statistic'])}"
+        return cls(what, row["estimate"], row["low"], row["high"], expect, p=row["p"], test=test)
 
     @property
     def holds(self) -> bool:

@@ -1,35 +1,45 @@
 """How a model is declared, the rules that models share, and the textbook models."""
 
+from freqlearn.models.additions import trace_rule, with_choice_trace, with_lapse, with_side_bias
 from freqlearn.models.catalogue import TEXTBOOK, Models, get_model, get_models
-from freqlearn.models.choice import inverse_temperature, softmax, softmax_choice
+from freqlearn.models.choice import inverse_temperature, reweigh, softmax, softmax_choice
 from freqlearn.models.combination import in_turn
-from freqlearn.models.decay import cumulative_rule, decay_pvl_rule, decay_rule, decay_win_rule
-from freqlearn.models.declaration import Model, ModelError
+from freqlearn.models.decay import (
+    cumulative_rule,
+    decay_forgone_rule,
+    decay_pvl_rule,
+    decay_rule,
+    decay_win_rule,
+)
+from freqlearn.models.declaration import Column, Model, ModelError
 from freqlearn.models.delta import (
     asymmetric_delta_rule,
     average_rule,
+    delta_forgone_rule,
     delta_pvl_rule,
     delta_rule,
     forgetful_delta_rule,
 )
 from freqlearn.models.hybrid import delta_and_decay_rule, delta_and_win_rule, mixture_choice
-from freqlearn.models.repetition import trace_rule, with_choice_trace
 from freqlearn.models.uncertainty import uncertainty_choice
 from freqlearn.models.utility import prospect_utility
 
 __all__ = [
     "TEXTBOOK",
+    "Column",
     "Model",
     "ModelError",
     "Models",
     "asymmetric_delta_rule",
     "average_rule",
     "cumulative_rule",
+    "decay_forgone_rule",
     "decay_pvl_rule",
     "decay_rule",
     "decay_win_rule",
     "delta_and_decay_rule",
     "delta_and_win_rule",
+    "delta_forgone_rule",
     "delta_pvl_rule",
     "delta_rule",
     "forgetful_delta_rule",
@@ -39,9 +49,12 @@ __all__ = [
     "inverse_temperature",
     "mixture_choice",
     "prospect_utility",
+    "reweigh",
     "softmax",
     "softmax_choice",
     "trace_rule",
     "uncertainty_choice",
     "with_choice_trace",
+    "with_lapse",
+    "with_side_bias",
 ]

@@ -17,9 +17,28 @@ def softmax(exponents: ndarray) -> ndarray:
     >>> softmax(np.log([3.0, 1.0])).round(2).tolist()
     [0.75, 0.25]
     """
+    if isinstance(exponents, list | tuple) or getattr(exponents, "dtype", None) == np.object_:
+        exponents = np.stack(list(exponents))
     if hasattr(exponents, "softmax"):  # while a rule is being compiled
         return exponents.softmax()
     weights = np.exp(exponents - np.max(exponents))
+    return weights / np.sum(weights)
+
+
+def reweigh(probabilities: ndarray, bias: ndarray) -> ndarray:
+    """Probabilities in proportion to ``probabilities * exp(bias)``.
+
+    For a softmax, that is the same as adding `bias` to its exponents.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> reweigh(np.array([0.5, 0.5]), np.log([3.0, 1.0])).round(2).tolist()
+    [0.75, 0.25]
+    """
+    if (exponents := getattr(probabilities, "exponents", None)) is not None:  # while compiling
+        return softmax(exponents + bias)
+    weights = probabilities * softmax(bias)
     return weights / np.sum(weights)
 
 

@@ -1,6 +1,7 @@
 """Build one update rule from several."""
 
 import inspect
+from dataclasses import dataclass
 from typing import Any
 
 from freqlearn.models.declaration import Rule, rule_arguments
@@ -22,24 +23,35 @@ def in_turn(*rules: Rule | None) -> Rule | None:
     >>> value.tolist(), count.tolist()
     ([0.0, 0.5], [0.0, 1.0])
     """
-    steps = [(rule, rule_arguments(rule)) for rule in rules if rule is not None]
-    if not steps:
+    steps = tuple(rule for rule in rules if rule is not None)
+    return RulesInTurn(steps) if steps else None
+
+
+@dataclass(frozen=True)
+class RulesInTurn:
+    """What `in_turn` returns. Unlike a nested function, it can be pickled."""
+
+    rules: tuple[Rule, ...]
+
+    def __call__(self, **known: Any) -> Any:
+        for rule in self.rules:
+            result = rule(**{name: known[name] for name in rule_arguments(rule) if name in known})
+            if result is not None:
+                return result  # a mistake, which the model then reports
         return None
 
-    def rules_in_turn(**known: Any) -> None:
-        for rule, names in steps:
-            rule(**{name: known[name] for name in names if name in known})
-
-    # A model matches arguments by the signature. One is required if any of the rules requires it.
-    required = {name for _, names in steps for name in names if names[name]}
-    rules_in_turn.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
-        [
-            inspect.Parameter(
-                name,
-                inspect.Parameter.KEYWORD_ONLY,
-                default=inspect.Parameter.empty if name in required else None,
-            )
-            for name in dict.fromkeys(name for _, names in steps for name in names)
-        ]
-    )
-    return rules_in_turn
+    @property
+    def __signature__(self) -> inspect.Signature:
+        """A model matches arguments by this. One is required if any of the rules requires it."""
+        arguments = [each for rule in self.rules for each in rule_arguments(rule).items()]
+        required = {name for name, must in arguments if must}
+        return inspect.Signature(
+            [
+                inspect.Parameter(
+                    name,
+                    inspect.Parameter.KEYWORD_ONLY,
+                    default=inspect.Parameter.empty if name in required else None,
+                )
+                for name in dict(arguments)
+            ]
+        )

@@ -1,5 +1,6 @@
 """Rules that add rewards up."""
 
+import numpy as np
 from numpy import ndarray
 
 from freqlearn.models.utility import prospect_utility
@@ -55,5 +56,24 @@ def decay_win_rule(
     >>> value.tolist(), average.tolist()
     ([1.0, 0.0], 20.0)
     """
-    decay_rule(value, choice, (reward > average) * 1.0, alpha)  # type: ignore[arg-type]
+    decay_rule(value, choice, win(reward, average), alpha)
     average += alpha * (reward - average)
+
+
+def win(reward: float, average: ndarray) -> float:
+    """1 for a reward above the average, and otherwise 0."""
+    return (reward > average) * 1.0  # type: ignore[return-value]
+
+
+def decay_forgone_rule(
+    value: ndarray, choice: int, reward: float, forgone: ndarray, decay: float, w: float
+) -> None:
+    """The Decay rule. Each other option gains `w` times what it was shown to pay.
+
+    >>> value = np.array([2.0, 2.0])
+    >>> decay_forgone_rule(value, 0, reward=1, forgone=np.array([np.nan, 4]), decay=0.5, w=0.5)
+    >>> value.tolist()
+    [2.0, 3.0]
+    """
+    decay_rule(value, choice, reward, decay)
+    value += w * np.where(np.isnan(forgone), 0, forgone)

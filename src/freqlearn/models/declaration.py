@@ -25,6 +25,8 @@ RESULT_NAMES = (
     "aic",
     "n_trials",
     "n_parameters",
+    "unit",
+    "undetermined",
 )
 _ADVICE = {
     "c": 'The default choice rule needs "c": (0, 5) among the parameters.',
@@ -34,6 +36,42 @@ _ADVICE = {
 
 class ModelError(ValueError):
     """A model that cannot run as it is declared."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Column:
+    """A column of the trial table that a model's rules read. An empty cell is NaN.
+
+    Parameters
+    ----------
+    per_option
+        Whether there is a number for each option, in the columns ``name_A``, ``name_B`` and so on.
+        The rule then gets an array like ``value``. Otherwise it gets one number.
+    before_choice
+        Whether the participant knew it when choosing. Only then may the choice rule read it.
+    in_reward_units
+        Whether it is an amount, such as a loss, and so is divided by the unit as rewards are.
+
+    Examples
+    --------
+    >>> def rule(value, choice, gain, loss, alpha, aversion):
+    ...     value[choice] += alpha * (gain - aversion * loss - value[choice])
+    >>> amount = Column(in_reward_units=True)
+    >>> bounds = {"c": (0, 5), "alpha": (0, 1), "aversion": (0, 5)}
+    >>> list(Model("apart", bounds, rule, columns={"gain": amount, "loss": amount}).reads)
+    ['gain', 'loss']
+    """
+
+    per_option: bool = False
+    before_choice: bool = False
+    in_reward_units: bool = False
+
+
+#: A rule may name these without declaring them.
+KNOWN_COLUMNS = {
+    "forgone": Column(per_option=True, in_reward_units=True),
+    "position": Column(per_option=True, before_choice=True),
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,7 +89,8 @@ class Model:
     parameters
         The lower and upper bound of each free parameter.
     update
-        Changes the state in place after feedback. It may use ``choice`` and ``reward``.
+        Changes the state in place after feedback. It may use ``choice``, ``reward``, ``offered``,
+        and ``forgone``: what each other option was shown to pay, or NaN.
     start
         The state variables that hold one number for each option, with their start values. A start
         value may be a function of parameters and of ``first_reward``, which counts as 0 until the
@@ -59,8 +98,9 @@ class Model:
     shared
         The same, for state variables that hold one number for all options.
     choose
-        Returns the probability of each option in ``offered``. The default is the softmax of
-        ``value``, with beta = 3^c - 1.
+        Returns the probability of each option in ``offered``, which is always in sorted order. The
+        default is the softmax of ``value``, with beta = 3^c - 1. It may use ``position``: each
+        option's place on the screen, from -1 (left) to 1 (right).
     without_feedback
         Changes the state after an answer that got no feedback. By default nothing changes.
     settings
@@ -72,6 +112,16 @@ class Model:
         Whether an unscored first trial counts toward N in BIC.
     binary_rewards
         Whether the model is defined only for rewards of 0 and 1.
+    columns
+        Further columns of the trial table that the rules read, each with its `Column`.
+    adjust
+        Rules that in turn take the ``probabilities`` of `choose` and return others, as a lapse
+        does.
+    outcome
+        What ``value`` learns from, if that is not the reward: a function of ``reward``, parameters,
+        shared state and one-number columns. It serves only the prediction errors of `predict`.
+    unit
+        The unit of reward in which the model is always fitted. By default `fit` chooses one.
 
     Examples
     --------
@@ -92,9 +142,13 @@ class Model:
     first_trial: Literal["scored", "unscored", "start"] = "scored"
     count_unscored: bool = False
     binary_rewards: bool = False
+    columns: Mapping[str, Column] = field(default_factory=dict)
+    adjust: tuple[Rule, ...] = ()
+    outcome: Rule | None = None
+    unit: float | None = None
 
     def __post_init__(self) -> None:
-        for name in ("parameters", "start", "shared", "settings"):
+        for name in ("parameters", "start", "shared", "settings", "columns"):
             if not isinstance(mapping := getattr(self, name), Mapping):
                 raise self.error(f"`{name}` must be a dict, with a name for each entry.")
             object.__setattr__(self, name, MappingProxyType(dict(mapping)))
@@ -106,7 +160,7 @@ class Model:
                     f"{name} needs finite bounds (low, high), not {bounds!r}. "
                     f"To hold it at one value, use .fix({name}=...)."
                 )
-        names = [*self.parameters, *self.start, *self.shared, *self.settings]
+        names = [*self.parameters, *self.start, *self.shared, *self.settings, *self.columns]
         for name in names:
             if names.count(name) > 1 or name in TRIAL_NAMES + RESULT_NAMES:
                 raise self.error(f"the name {name!r} is already taken. Choose another.")
@@ -115,10 +169,50 @@ class Model:
                 raise self.error(f"the setting {name} names {setting!r}, which is no parameter.")
         if self.first_trial not in ("scored", "unscored", "start"):
             raise self.error("`first_trial` must be 'scored', 'unscored' or 'start'.")
+        if not all(map(callable, self.rules)):
+            raise self.error("each rule must be a function, as in update=my_rule.")
+        for name, column in self.columns.items():
+            if not isinstance(column, Column):
+                raise self.error(f"describe each column, as in columns={{{name!r}: Column()}}.")
+            if column != KNOWN_COLUMNS.get(name, column):
+                raise self.error(f"{name} needs no declaration. Leave it out of `columns`.")
+        if self.unit is not None and not _are_bounds((0, self.unit)):
+            raise self.error("`unit` must be a number above 0.")
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        fields = (getattr(self, each.name) for each in dataclasses.fields(self))
+        return Model, tuple(dict(x) if isinstance(x, MappingProxyType) else x for x in fields)
 
     def __repr__(self) -> str:
         bounds = [f"{name}: {low:g} to {high:g}" for name, (low, high) in self.parameters.items()]
         return f"Model({', '.join([repr(self.name), *bounds])})"
+
+    @property
+    def starts(self) -> dict[str, float | Rule]:
+        """The start value of every state variable."""
+        return {**self.start, **self.shared}
+
+    @property
+    def rules(self) -> list[Rule]:
+        """The functions that choose, learn and start."""
+        given = [self.choose, *self.adjust, self.update, self.without_feedback]
+        return [rule for rule in given if rule is not None] + [
+            *filter(callable, self.starts.values())
+        ]
+
+    @functools.cached_property
+    def reads(self) -> dict[str, Column]:
+        """The columns that the rules read: those declared, and ``forgone`` or ``position``."""
+        own = {*self.parameters, *self.starts, *self.settings}
+        asked = {name for rule in self.rules for name, must in rule_arguments(rule).items() if must}
+        known = {name: column for name, column in KNOWN_COLUMNS.items() if name in asked - own}
+        return known | dict(self.columns)
+
+    @functools.cached_property
+    def starts_from_reward(self) -> bool:
+        """Whether the state starts again at the first feedback."""
+        starts = filter(callable, self.starts.values())
+        return any("first_reward" in rule_arguments(rule) for rule in starts)
 
     def replace(self, **changes: Any) -> "Model":
         """A copy with some fields changed.
@@ -171,11 +265,21 @@ class Model:
             if key in known:
                 arguments[name] = known[key]
             elif required:
+                advice = "Check its spelling, or add it to `parameters`, `start` or `columns`."
+                if name in self.reads:
+                    advice = "A column is known only after feedback, unless it has `before_choice`."
                 raise ModelError(
-                    f"it asks for {name!r}, but can only have {', '.join(known)}. "
-                    + _ADVICE.get(name, "Check its spelling, or add it to `parameters` or `start`.")
+                    f"{getattr(rule, '__name__', 'a rule')} asks for {name!r}, but can only have "
+                    f"{', '.join(known)}. " + _ADVICE.get(name, advice)
                 )
         return rule(**arguments)
+
+    def probabilities(self, known: Mapping[str, Any]) -> Any:
+        """Call `choose`, and then each of `adjust`."""
+        probabilities = self.call(self.choose, known)
+        for rule in self.adjust:
+            probabilities = self.call(rule, {**known, "probabilities": probabilities})
+        return probabilities
 
     def error(self, problem: str) -> ModelError:
         """An error that names the model."""

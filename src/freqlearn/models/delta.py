@@ -78,3 +78,17 @@ def delta_pvl_rule(
     [1.5, 0.0]
     """
     delta_rule(value, choice, prospect_utility(reward, gamma, lambda_), alpha)
+
+
+def delta_forgone_rule(
+    value: ndarray, choice: int, reward: float, forgone: ndarray, alpha: float, alpha_forgone: float
+) -> None:
+    """The Delta rule, with a rate of its own for what other options were shown to pay.
+
+    >>> value = np.zeros(2)
+    >>> delta_forgone_rule(value, 0, 1, np.array([np.nan, 1]), alpha=0.5, alpha_forgone=0.25)
+    >>> value.tolist()
+    [0.5, 0.25]
+    """
+    delta_rule(value, choice, reward, alpha)
+    value += alpha_forgone * np.where(np.isnan(forgone), 0, forgone - value)

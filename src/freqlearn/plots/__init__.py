@@ -6,6 +6,7 @@ Importing this package sets Matplotlib's style.
 from freqlearn.plots.estimates import format_estimate
 from freqlearn.plots.figures import forest, heatmap, learning_curves, reference_line
 from freqlearn.plots.numbers import (
+    count_words,
     format_bayes_factor,
     format_number,
     format_p,
@@ -14,6 +15,13 @@ from freqlearn.plots.numbers import (
 )
 from freqlearn.plots.opening import Opening
 from freqlearn.plots.output import show
+from freqlearn.plots.regressions import (
+    coefficient_table,
+    describe_test,
+    draw_lines,
+    draw_prediction,
+    word_for,
+)
 from freqlearn.plots.sequence import trial_sequence
 from freqlearn.plots.style import COLOURS, LABELS, colour, label, line, subplots, use_style
 from freqlearn.plots.tables import Table, table
@@ -23,7 +31,12 @@ __all__ = [
     "LABELS",
     "Opening",
     "Table",
+    "coefficient_table",
     "colour",
+    "count_words",
+    "describe_test",
+    "draw_lines",
+    "draw_prediction",
     "forest",
     "format_bayes_factor",
     "format_estimate",
@@ -41,6 +54,5 @@ __all__ = [
     "table",
     "trial_sequence",
     "use_style",
+    "word_for",
 ]
-
-use_style()

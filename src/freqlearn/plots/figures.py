@@ -7,10 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from scipy.special import stdtrit
 
 from freqlearn.plots import style
 from freqlearn.plots.numbers import format_number
+from freqlearn.stats import share_interval, t_interval
 
 _SLANTED: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
 
@@ -64,13 +64,13 @@ def learning_curves(
     people = trials.groupby([by, x, "participant"], observed=True)[y].mean().astype(float)
     curves = people.groupby([by, x], observed=True).agg(["mean", "sem", "count"])
     names = list(curves.index.unique(by))
+    interval = share_interval if trials[y].dropna().isin([0, 1]).all() else t_interval
     for name, keywords in zip(names, style.lines(names), strict=True):
         curve = curves.loc[name]
-        margin = curve["sem"] * stdtrit(curve["count"] - 1, 0.975)
         if len(curve) > 20:
             keywords["marker"] = ""
         ax.plot(curve.index, curve["mean"], **keywords)
-        low, high = curve["mean"] - margin, curve["mean"] + margin
+        low, high = interval(curve["mean"], curve["sem"], curve["count"] - 1).values()
         ax.fill_between(curve.index, low, high, color=keywords["color"], alpha=0.15, linewidth=0)
     if chance is not None:
         reference_line(ax, chance)

@@ -1,6 +1,7 @@
 """Numbers as they are written in a paper."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable
 
 MISSING = "–"
@@ -79,3 +80,14 @@ def join_words(words: Iterable[str], empty: str = "none") -> str:
     """
     *others, last = list(words) or [empty]
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def count_words(words: Iterable[str], first: Iterable[str] = ()) -> str:
+    """How often each word occurs, for a sentence: those in `first`, then the commonest.
+
+    >>> count_words(["close", "match", "match", "differs"], first=["differs"])
+    '1 differs, 2 match and 1 close'
+    """
+    counts = Counter(sorted(words))
+    order = dict.fromkeys([*first, *(word for word, _ in counts.most_common())])
+    return join_words(f"{counts[word]} {word}" for word in order if word in counts)

@@ -65,6 +65,9 @@ _LINES = {name: entry[1:] for name, entry in _MODELS.items()} | {
 
 COLOURS = {name: entry[0] for name, entry in _LINES.items()}
 LABELS = {name: entry[0] for name, entry in _MODELS.items()} | {
+    "delta_forgone": "Delta with forgone outcomes",
+    "decay_forgone": "Decay with forgone outcomes",
+    "alpha_forgone": "α forgone",
     "people": "People",
     "printed": "Printed",
     "alpha": "α",
@@ -78,14 +81,18 @@ LABELS = {name: entry[0] for name, entry in _MODELS.items()} | {
     "aicc": "AICc",
     "rmse": "RMSE",
 }
+_ADDED = {"lapse": "lapse", "trace": "trace", "side": "side bias"}
 
 
 def label(name: object) -> str:
     """The display name of a model or parameter. Any other name is returned as it is.
 
-    >>> label("decay_win"), label("mine")
-    ('Decay-Win', 'mine')
+    >>> label("decay_win"), label("mine"), label("delta_trace_lapse")
+    ('Decay-Win', 'mine', 'Delta with a trace and a lapse')
     """
+    stem, _, ending = str(name).rpartition("_")
+    if str(name) not in LABELS and ending in _ADDED and (base := label(stem)) != stem:
+        return f"{base} {'and' if ' with a ' in base else 'with'} a {_ADDED[ending]}"
     return LABELS.get(str(name), str(name))
 
 
@@ -165,3 +172,6 @@ def use_style() -> None:
             "image.cmap": "cividis",
         }
     )
+
+
+use_style()

@@ -12,13 +12,12 @@ import pandas as pd
 from freqlearn.reading import cells
 from freqlearn.reading.columns import ROLES, SIDES, assign, check_mapping
 from freqlearn.reading.sheets import fold, read_sheets, some
-from freqlearn.trials import TrialError, code_trials, join_options, run_columns
+from freqlearn.trials import MAX_OPTIONS, TrialError, code_trials, join_options, run_columns
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 Columns = dict[str, np.ndarray]
 Where = Callable[[int], str]
 
-MAX_OPTIONS = 100
 RARE = 0.01  # of all choices: an undeclared option this rare may be a typing error
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from freqlearn.comparison import compare_models
-from freqlearn.fitting import fit
+from freqlearn.estimation.fitting import fit
 from freqlearn.models import Models, get_models
 from freqlearn.reading.sheets import some
 from freqlearn.report.checks import guessing_bic, on_bounds, run_names, vary_start_values

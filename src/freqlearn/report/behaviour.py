@@ -6,10 +6,10 @@ from collections import Counter, defaultdict
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from freqlearn.models import Model
-from freqlearn.simulation import simulate
+from freqlearn.simulation.learners import simulate
+from freqlearn.stats import share_interval
 from freqlearn.tasks import Phase, Task
 from freqlearn.trials import join_options, split_options
 
@@ -78,8 +78,8 @@ def preferences(described: pd.DataFrame) -> pd.DataFrame:
     keys = ["phase", "options"]
     people = described.groupby([*keys, "participant"], observed=True)["better"].mean()
     table = people.groupby(keys, observed=True).agg(n="count", estimate="mean", se="sem")
-    margin = table.pop("se") * stdtrit(table["n"] - 1, 0.975)
-    return table.assign(low=table["estimate"] - margin, high=table["estimate"] + margin)
+    se = table.pop("se")
+    return table.assign(**share_interval(table["estimate"], se, table["n"] - 1))
 
 
 def replay_tasks(

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from freqlearn.comparison import compare_models
-from freqlearn.fitting import fit
+from freqlearn.estimation.fitting import fit
 from freqlearn.models import Model, Models, get_models
 from freqlearn.models.utility import outcome_of
 from freqlearn.trials import code_trials, run_columns
@@ -42,7 +42,7 @@ def guessing_bic(trials: pd.DataFrame) -> pd.DataFrame:
     0            1         1.386
     """
     coded = code_trials(trials)
-    cost = np.log((coded.offers >= 0).sum(axis=1))[coded.offer] * (coded.choice >= 0)
+    cost = np.log(coded.n_offered) * (coded.choice >= 0)
     return coded.runs.assign(guessing_bic=2 * np.bincount(coded.run, cost))
 
 

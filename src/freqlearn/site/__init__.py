@@ -1,5 +1,5 @@
 """Running the chapters and building the website."""
 
+from freqlearn.site.errors import BuildError
 
-class BuildError(Exception):
-    """The book could not be run, built or copied. The message is meant for the reader."""
+__all__ = ["BuildError"]

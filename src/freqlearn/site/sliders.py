@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from freqlearn.estimation.prediction import predict
 from freqlearn.models import Model, get_model
 from freqlearn.plots import colour, label
-from freqlearn.prediction import predict
-from freqlearn.simulation import choice_rates, simulate
+from freqlearn.simulation.learners import choice_rates, simulate
 from freqlearn.site.scripts import asset, script
 from freqlearn.studies.don2019 import TASKS
 from freqlearn.tasks import Phase, Task

@@ -1,23 +1,6 @@
 """Statistics that pingouin and statsmodels lack."""
 
-from freqlearn.stats.anova_bayes import anova_bayes_factor
-from freqlearn.stats.contrasts import contrast, mean_test
-from freqlearn.stats.formula import RegressionError
-from freqlearn.stats.linear_mixed import lmer
-from freqlearn.stats.logistic_mixed import glmer
-from freqlearn.stats.power import power_curve
-from freqlearn.stats.regression import glm, lm
-from freqlearn.stats.results import Regression
+import lazy_loader
 
-__all__ = [
-    "Regression",
-    "RegressionError",
-    "anova_bayes_factor",
-    "contrast",
-    "glm",
-    "glmer",
-    "lm",
-    "lmer",
-    "mean_test",
-    "power_curve",
-]
+# Each name in __init__.pyi is imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import fdtrc, stdtr, stdtrit
+from scipy.special import fdtrc, stdtr
+
+from freqlearn.stats.intervals import t_interval
 
 
 def mean_test(scores: ArrayLike, null: float = 0.0) -> pd.Series:
@@ -26,8 +28,7 @@ def mean_test(scores: ArrayLike, null: float = 0.0) -> pd.Series:
     se = sd / np.sqrt(len(values))
     with np.errstate(divide="ignore", invalid="ignore"):
         t = (mean - null) / se
-    margin = se * stdtrit(df, 0.975)
-    interval = {"estimate": mean, "sd": sd, "low": mean - margin, "high": mean + margin}
+    interval = {"estimate": mean, "sd": sd, **t_interval(mean, se, df)}
     return pd.Series(interval | {"t": t, "df": df, "p": 2 * stdtr(df, -abs(t))})
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from freqlearn.stats.formula import Design, RegressionError, build_design
 from freqlearn.stats.outcomes import binomial_counts, continuous_outcome, logistic_start
@@ -75,25 +76,25 @@ def glm(
     >>> model.predict(counts)["prediction"].round(2).tolist()
     [0.5, 0.75]
     """
+    from statsmodels.genmod.families import Binomial
+    from statsmodels.genmod.generalized_linear_model import GLM
+
     design = _fixed_design(formula, data, reference, cluster)
     rows, successes, trials = binomial_counts(design)
-    coefficients = logistic_start(design, rows, successes, trials)
-    fixed = design.fixed[rows]
-    predictor = fixed @ coefficients
-    softplus = np.logaddexp(0, predictor)
-    chance = np.exp(predictor - softplus)
-    covariance = np.linalg.inv((fixed.T * (trials * chance * (1 - chance))) @ fixed)
-    if design.group is not None:
-        scores = pd.DataFrame(fixed * (successes - trials * chance)[:, None])
-        influence = scores.groupby(design.group[rows]).sum().to_numpy() @ covariance
-        covariance = influence.T @ influence * len(influence) / (len(influence) - 1)
+    group = None if design.group is None else design.group[rows]
+    model = GLM(np.column_stack([successes, trials - successes]), design.fixed[rows], Binomial())
+    start = logistic_start(design, rows, successes, trials)  # which refuses separation
+    fitted = model.fit(start, method="newton", **_clustering(group, use_correction=False))
+    n_clusters = np.inf if group is None else len(np.unique(group))
+    # statsmodels scores counts, which can come in this many orders; we score the single trials.
+    log_orders = -np.log1p(trials) - special.betaln(successes + 1, trials - successes + 1)
     return Regression(
         formula,
         design.terms,
-        coefficients,
-        covariance,
+        fitted.params,
+        fitted.cov_params() / (1 - 1 / n_clusters),
         partial(constant_df, np.inf),
-        log_likelihood=float(successes @ predictor - trials @ softplus),
+        log_likelihood=float(fitted.llf - log_orders.sum()),
         n_observations=int(trials.sum()),
         logistic=True,
     )
@@ -108,5 +109,5 @@ def _fixed_design(
     return design
 
 
-def _clustering(group: np.ndarray | None) -> dict[str, Any]:
-    return {} if group is None else {"cov_type": "cluster", "cov_kwds": {"groups": group}}
+def _clustering(group: np.ndarray | None, **more: bool) -> dict[str, Any]:
+    return {} if group is None else {"cov_type": "cluster", "cov_kwds": {"groups": group, **more}}

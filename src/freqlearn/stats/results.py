@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import special
 
 from freqlearn.stats.formula import Terms
+from freqlearn.stats.intervals import t_interval
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -43,7 +44,7 @@ class Regression:
         """The coefficients and their tests, one row a term.
 
         The columns are ``estimate``, ``se``, ``df``, ``statistic``, two-sided ``p``, and the 95%
-        interval ``ci_low`` to ``ci_high``. Where ``df`` is infinite the statistic is z.
+        interval ``low`` to ``high``. Where ``df`` is infinite the statistic is z.
         """
         tests = self._test(np.eye(len(self.coefficients)))
         return pd.DataFrame(tests, index=pd.Index(self.terms.names, name="term"))
@@ -66,7 +67,7 @@ class Regression:
         return pd.DataFrame(self._test(row)).iloc[0].rename(None)
 
     def predict(self, data: pd.DataFrame, level: float = 0.95) -> pd.DataFrame:
-        """`data` with a ``prediction`` and its confidence interval, ``ci_low`` to ``ci_high``.
+        """`data` with a ``prediction`` and its confidence interval, ``low`` to ``high``.
 
         Random effects are set to zero, so this is the prediction for a typical group.
         Logistic models give probabilities.
@@ -77,8 +78,8 @@ class Regression:
         scale = special.expit if self.logistic else np.asarray
         return data.assign(
             prediction=scale(tests["estimate"]),
-            ci_low=scale(tests["ci_low"]),
-            ci_high=scale(tests["ci_high"]),
+            low=scale(tests["low"]),
+            high=scale(tests["high"]),
         )
 
     def _position(self, term: str) -> int:
@@ -93,15 +94,13 @@ class Regression:
         with np.errstate(invalid="ignore"):  # a row of zeros has an estimate but no test
             df = self.degrees_of_freedom(weights)
             statistic = estimate / se
-        margin = np.where(se > 0, se * special.stdtrit(df, (1 + level) / 2), 0)
         return {
             "estimate": estimate,
             "se": se,
             "df": df,
             "statistic": statistic,
             "p": 2 * special.stdtr(df, -np.abs(statistic)),
-            "ci_low": estimate - margin,
-            "ci_high": estimate + margin,
+            **t_interval(estimate, se, np.where(se > 0, df, np.inf), level),
         }
 
     def summary(self) -> pd.DataFrame:
@@ -111,9 +110,7 @@ class Regression:
             {
                 "estimate": table["estimate"].map("{:z.3f}".format),
                 "SE": table["se"].map("{:.3f}".format),
-                "95% CI": [
-                    f"[{row.ci_low:z.3f}, {row.ci_high:z.3f}]" for row in table.itertuples()
-                ],
+                "95% CI": [f"[{row.low:z.3f}, {row.high:z.3f}]" for row in table.itertuples()],
                 "df": table["df"].map("{:.0f}".format),
                 "t": table["statistic"].map("{:z.2f}".format),
                 "p": ["< .001" if p < 0.001 else f"{p:.3f}".lstrip("0") for p in table["p"]],

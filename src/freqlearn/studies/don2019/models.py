@@ -32,7 +32,7 @@ def capped_softmax(value: ndarray, offered: ndarray, c: float, cap: float = 700)
 
 def _as_published(name: str, start: float) -> Model:
     model = get_model(name)
-    model = model.replace(start={**model.start, "value": start}, first_trial="unscored")
+    model = model.replace(start={**model.start, "value": start}, first_trial="unscored", unit=1)
     return model.with_choice_rule(capped_softmax)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from freqlearn.simulation import simulate
+from freqlearn.simulation.learners import simulate
 from freqlearn.studies.don2019.data import COLUMNS, OFFERS, OPTIONS
 from freqlearn.studies.don2019.design import SAMPLE_SIZES, whole_task
 

@@ -78,7 +78,12 @@ def _as_run(name: str, **changes: Any) -> Model:
         for parameter, (low, high) in model.parameters.items()
     }
     return model.replace(
-        parameters=bounds, settings=renamed, first_trial="start", count_unscored=True, **changes
+        parameters=bounds,
+        settings=renamed,
+        first_trial="start",
+        count_unscored=True,
+        unit=1,
+        **changes,
     ).with_choice_rule(clipped_softmax)
 
 

@@ -1,4 +1,4 @@
-"""How the chapters on this paper word, draw and record a regression's results."""
+"""The notes, names and figures that only the chapters on this paper use."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from freqlearn import ledger, plots
 from freqlearn.plots.style import INDIGO, TEAL
-from freqlearn.stats import Regression, lm, mean_test
+from freqlearn.stats import mean_test
 from freqlearn.studies.hu2025.parameters import CLASSES
 
 LME4_NOTE = ledger.Note(
@@ -36,108 +36,6 @@ def as_printed(rows: Mapping[Any, pd.Series]) -> pd.DataFrame:
     {'beta': 2.0, 'se': 1.0, 't': 2.0, 'p': 0.05}
     """
     return pd.DataFrame(rows).T[list(_PRINTED_NAMES)].rename(columns=_PRINTED_NAMES)
-
-
-def coefficient_table(rows: Mapping[Any, pd.Series], caption: str, note: str = "") -> plots.Table:
-    """Coefficients from any number of regressions, as one table.
-
-    >>> model = lm("y ~ x", pd.DataFrame({"x": [0, 1, 2, 3], "y": [1, 3, 4, 8]}))
-    >>> coefficient_table({"Slope": model["x"]}, "")
-           Estimate  SE     95% interval    t     df  p
-    Slope  2.200     0.424  [0.375, 4.025]  5.19  2   .035
-    """
-    found = pd.DataFrame(rows).T
-    wald = bool(np.isinf(found["df"]).all())
-    statistic = "z" if wald else "t"
-    shown = pd.DataFrame(
-        {
-            "Estimate": found["estimate"],
-            "SE": found["se"],
-            "95% interval": list(zip(found["ci_low"], found["ci_high"], strict=True)),
-            statistic: found["statistic"],
-            **({} if wald else {"df": found["df"]}),
-            "p": found["p"],
-        }
-    )
-    formats = {statistic: 2} | ({} if wald else {"df": 0})
-    return plots.table(shown, 3, formats=formats, caption=caption, note=note, index=True)
-
-
-def describe(row: pd.Series, digits: int = 2) -> str:
-    """A coefficient for a sentence: its estimate, interval and p-value.
-
-    >>> describe(pd.Series({"estimate": -0.32, "ci_low": -0.54, "ci_high": -0.1, "p": 0.005}))
-    '−0.32, 95% interval [−0.54, −0.10], p = .005'
-    """
-    estimate, low, high = (
-        plots.format_number(row[name], digits) for name in ("estimate", "ci_low", "ci_high")
-    )
-    return f"{estimate}, 95% interval [{low}, {high}], {plots.p_clause(row['p'])}"
-
-
-def word(row: pd.Series, above: str, below: str, neither: str) -> str:
-    """The wording that fits an estimate: significantly above zero, below it, or neither.
-
-    >>> word(pd.Series({"estimate": -0.32, "p": 0.005}), "rises", "falls", "is flat")
-    'falls'
-    """
-    if not row["p"] < 0.05:
-        return neither
-    return above if row["estimate"] > 0 else below
-
-
-def evidence(what: str, row: pd.Series, expect: str) -> ledger.Evidence:
-    """A coefficient as the test of a claim.
-
-    >>> model = lm("y ~ x", pd.DataFrame({"x": [0, 1, 2, 3], "y": [1, 3, 4, 8]}))
-    >>> evidence("Slope", model["x"], expect=">").holds
-    True
-    """
-    statistic = "z" if np.isinf(row["df"]) else f"t({row['df']:.0f})"
-    test = f"{statistic} = {plots.format_number(row['statistic'])}"
-    estimate, low, high = row[["estimate", "ci_low", "ci_high"]]
-    return ledger.Evidence(what, estimate, low, high, expect, p=row["p"], test=test)
-
-
-def draw_prediction(
-    ax: Axes,
-    model: Regression,
-    x: str,
-    name: str,
-    /,
-    span: tuple[float, float] = (0, 1),
-    **held: Any,
-) -> None:
-    """A regression's line along `x` with its 95% band, in the style of `name`.
-
-    Other predictors are `held` at one value each.
-
-    >>> model = lm("y ~ x", pd.DataFrame({"x": [0, 1, 2, 3], "y": [1, 3, 4, 8]}))
-    >>> figure, ax = plots.subplots()
-    >>> draw_prediction(ax, model, "x", "Baseline")
-    >>> ax.lines[0].get_ydata()[[0, -1]].round(1).tolist()
-    [0.7, 2.9]
-    """
-    curve = model.predict(pd.DataFrame({x: np.linspace(*span, 50), **held}))
-    ax.plot(curve[x], curve["prediction"], **plots.line(name))
-    ax.fill_between(
-        curve[x], curve["ci_low"], curve["ci_high"], color=plots.colour(name), alpha=0.15, lw=0
-    )
-
-
-def draw_lines(ax: Axes, rows: pd.DataFrame, x: str, y: str, by: str, points: bool = True) -> None:
-    """A least-squares line of `y` on `x` for each level of `by`, over the range of its data.
-
-    >>> rows = pd.DataFrame({"x": [0, 1, 2, 3], "y": [1, 3, 4, 8], "condition": "Baseline"})
-    >>> figure, ax = plots.subplots()
-    >>> draw_lines(ax, rows, "x", "y", by="condition")
-    >>> ax.lines[0].get_label()
-    'Baseline'
-    """
-    for name, part in rows.groupby(by, observed=True, sort=False):
-        if points:
-            ax.scatter(part[x], part[y], s=7, color=plots.colour(name), alpha=0.2, linewidths=0)
-        draw_prediction(ax, lm(f"{y} ~ {x}", part), x, str(name), (part[x].min(), part[x].max()))
 
 
 def draw_bars(ax: Axes, rates: pd.DataFrame, by: str) -> None:
@@ -195,5 +93,5 @@ def draw_bic_lines(axes: Sequence[Axes], fits: pd.DataFrame) -> None:
     """
     for ax, (name, members) in zip(axes, CLASSES.items(), strict=True):
         rows = fits[fits["model"].isin(members)]
-        draw_lines(ax, rows, "baseline_rate", "bic", by="model", points=False)
+        plots.draw_lines(ax, rows, "baseline_rate", "bic", by="model", points=False)
         ax.set(title=f"{name} class", xlabel="Baseline C rate", ylabel="BIC (lower is better)")

@@ -33,7 +33,7 @@ def simulated_trials() -> pd.DataFrame:
     >>> simulated_trials().shape
     (200400, 7)
     """
-    from freqlearn.simulation import simulate
+    from freqlearn.simulation.learners import simulate
     from freqlearn.studies.hu2025.models import MODELS
 
     random = np.random.default_rng([2025, 1])
@@ -90,7 +90,7 @@ def simulated_participants() -> pd.DataFrame:
 
 def simulated_fits(trials: pd.DataFrame, hybrids: bool) -> pd.DataFrame:
     """A short search with a seed of its own, which plays the part of the authors' search."""
-    from freqlearn.fitting import fit
+    from freqlearn.estimation.fitting import fit
     from freqlearn.studies.hu2025.models import HYBRIDS, MODELS
 
     return fit(trials, list((HYBRIDS if hybrids else MODELS).values()), effort=0.25, seed=2025)

@@ -1,0 +1,1 @@
+"""From recorded arithmetic to machine code, and the way to call it."""

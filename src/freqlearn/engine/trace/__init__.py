@@ -1,0 +1,1 @@
+"""From a model's rules to a record of their arithmetic."""

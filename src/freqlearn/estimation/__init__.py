@@ -1,0 +1,1 @@
+"""From trials to parameters, and from parameters to predictions."""

@@ -1,0 +1,14 @@
+from .anova_bayes import anova_bayes_factor as anova_bayes_factor
+from .contrasts import contrast as contrast
+from .contrasts import mean_test as mean_test
+from .formula import RegressionError as RegressionError
+from .intervals import share_interval as share_interval
+from .intervals import t_interval as t_interval
+from .linear_mixed import lmer as lmer
+from .logistic_mixed import glmer as glmer
+from .power import power_curve as power_curve
+from .regression import glm as glm
+from .regression import lm as lm
+from .results import Regression as Regression
+from .summaries import choice_shares as choice_shares
+from .summaries import correlations_within as correlations_within
