@@ -54,6 +54,7 @@ parts:
       - file: book/reference/file-format
       - file: book/reference/api
       - file: book/reference/models
+      - file: book/reference/engine
       - file: book/reference/statistics
       - file: book/reference/conventions
       - file: book/reference/data

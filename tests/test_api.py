@@ -25,3 +25,11 @@ def test_every_public_function_has_an_example(name):
     functions = {member: value for member, value in members.items() if inspect.isfunction(value)}
     assert functions
     assert [member for member, value in functions.items() if ">>>" not in value.__doc__] == []
+
+
+@pytest.mark.parametrize("page", ["models", "engine"])
+def test_the_manuals_examples_run(page):
+    text = (PROJECT / f"book/reference/{page}.md").read_text(encoding="utf-8")
+    names = {}
+    exec("\n".join(re.findall(r"(?s)```python\n(.*?)```", text)), names)
+    assert names["trials"]["choice"].notna().all()

@@ -58,7 +58,7 @@ def test_an_unanswered_trial_is_a_presentation_but_no_choice():
     ("change", "message"),
     [
         ({"options": "ABC"}, "A with B with C"),
-        ({"participant": 1}, "more .B trials"),
+        ({"participant": 1, "trial": lambda trials: trials.index}, "more .B trials"),
         ({"condition": lambda trials: trials["participant"] % 2}, "several conditions"),
     ],
 )

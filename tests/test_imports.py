@@ -13,7 +13,7 @@ import freqlearn
 PACKAGE = Path(freqlearn.__file__).parent
 # A module may import from its own layer and from those after it.
 LAYERS = [
-    "__main__ cli site report classroom",
+    "__main__ cli model_files site report classroom",
     "studies ledger plots",
     "validation",
     "estimation simulation comparison stats reading",
@@ -21,6 +21,7 @@ LAYERS = [
     "engine",
     "models",
     "trials tasks paths",
+    "order wording",
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names.split()}
 

@@ -81,7 +81,7 @@ def test_the_same_table(read, form):
 
 
 REFUSED = {
-    r"no column 'reward'.*'points'.*--columns reward=NAME": CLEAN.replace("reward", "points"),
+    r'no column .reward.*.points.*columns=."reward": "points".': CLEAN.replace("reward", "points"),
     r"row 3: the choice 'B' was not among the options 'CD'": CLEAN.replace("D,D", "D,B"),
     r"row 5: the reward 'win' is not a number": "Title\n\n" + CLEAN.replace("-1.25", "win"),
     r"row 8: trial 2 of participant '007' is also in .*row 3": CLEAN + ROWS[1],
@@ -91,11 +91,17 @@ REFUSED = {
     r"row 6: the participant is empty": CLEAN.replace("Zoë", ""),
     r"row 5: the trial is empty": CLEAN.replace(",10,", ",,"),
     r"two columns called 'choice'": CLEAN.replace("trial", "Choice"),
-    r"is not utf-8 text.*--encoding cp1252": CLEAN.encode("cp1252"),
+    r'is not utf-8 text.*encoding="cp1252"': CLEAN.encode("cp1252"),
     r"row 8: the last row has too few cells": CLEAN + "Zoë,3,AB",
-    r"--columns choice=NAME,reward=NAME": CLEAN.replace("choice,reward", "key,points"),
+    r'columns=."choice": "NAME", "reward": "outcome".': CLEAN.replace("choice,reward", "k,outcome"),
     r"a header and no trials": HEADER,
     r"is empty": "",
+    r"row 3: a quotation mark is left open": CLEAN.replace("-1.25", '"-1.25').replace(
+        "1250", '12"'
+    ),
+    r"row 2: the reward '- ' may be an accountant's 0": lines(
+        HEADER, "1,1,AB,A,- ", "1,2,AB,A,(1)"
+    ),
 }
 
 
@@ -138,24 +144,12 @@ def test_options_may_be_words_or_numbers(read):
 IOWA = lines("participant,choice,reward", *[f"1,{deck},100" for deck in "DCBA" * 40])
 
 
-def test_without_an_options_column_all_are_on_offer(read):
-    with pytest.warns(ReadingNote, match="every trial is taken to offer 'A', 'B', 'C', 'D'"):
-        assert set(read(IOWA)["options"]) == {"ABCD"}
+def test_without_an_options_column_the_user_says_what_was_on_offer(read):
+    with pytest.raises(TrialError, match=r"""(?s)'D' \(40\).*options=\["A", "B", "C", "D"\]"""):
+        read(IOWA)
+    assert set(read(IOWA, options=list("ABCD"))["options"]) == {"ABCD"}
     with pytest.warns(ReadingNote, match="never chosen: 'E'"):
         assert set(read(IOWA, options=list("ABCDE"))["options"]) == {"ABCDE"}
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        (CLEAN.replace("options", "pair"), "--columns options=pair"),
-        (with_offers("{},{}").replace("options", "s1,s2"), r"--columns options=s1\+s2"),
-        (IOWA + "\n1,miss,0", "too rare.*'miss'"),
-    ],
-)
-def test_but_not_when_the_file_suggests_otherwise(read, text, message):
-    with pytest.raises(TrialError, match=message):
-        read(text)
 
 
 def test_trials_may_be_counted_within_blocks(read):
@@ -198,7 +192,7 @@ def test_two_files_with_the_same_id_are_not_one_person(tmp_path):
         (tmp_path / f"{name}.csv").write_text(
             "participant,options,choice,reward\n1,AB,A,1\n1,AB,B,1"
         )
-    with pytest.raises(TrialError, match=r"bo.csv, row 2: .* also in .*ann.csv, row 2"):
+    with pytest.raises(TrialError, match=r"(?s)bo.csv, row 2: .* also in .*ann.csv, row 2.*@file"):
         read_trials(tmp_path)
     trials = read_trials(tmp_path, columns={"participant": "@file"})
     assert list(trials["participant"]) == ["ann", "ann", "bo", "bo"]
@@ -218,3 +212,41 @@ def test_an_uncalculated_formula_is_not_taken_for_no_feedback(tmp_path):
     table.to_excel(tmp_path / "study.xlsx", index=False)
     with pytest.raises(TrialError, match=r"row 4.*=2-1"):
         read_trials(tmp_path / "study.xlsx")
+
+
+@pytest.mark.parametrize("damage", ["cut", "scrambled", "text", "directory"])
+def test_a_damaged_workbook_gets_a_sentence(tmp_path, damage):
+    file = tmp_path / "study.xlsx"
+    pd.concat([EXPECTED] * 200).to_excel(file, index=False)
+    whole = file.read_bytes()
+    at = whole.index(b"sheet1.xml") + 200
+    file.write_bytes(
+        {
+            "cut": whole[:at],
+            "scrambled": whole[:at] + bytes(range(200)) + whole[at + 200 :],
+            "text": CLEAN.encode(),
+            "directory": whole.replace(b"PK\x01\x02", b"PK\x01\x03"),
+        }[damage]
+    )
+    with pytest.raises(TrialError, match="not a readable workbook"):
+        read_trials(file)
+
+
+def test_rows_above_the_header_are_not_lost_silently(read):
+    with pytest.warns(ReadingNote, match="above the header are not read, from row 1"):
+        read(lines(*ROWS[4:], HEADER, *ROWS))
+
+
+def test_a_comment_may_have_line_breaks(read):
+    text = lines(HEADER + ",comment", '1,1,AB,A,1,"tired,\nbut fine"', "1,2,AB,B,0,")
+    assert read(text)["comment"][0] == "tired,\nbut fine"
+
+
+def test_a_dataframe_is_read_as_its_file_is(read):
+    pd.testing.assert_frame_equal(read_trials(EXPECTED.iloc[[3, 0, 5, 2, 1, 4], ::-1]), EXPECTED)
+    table = EXPECTED.assign(rt=0.25, choice=EXPECTED["choice"].astype("category")).set_index(
+        "participant"
+    )
+    pd.testing.assert_frame_equal(read_trials(table), EXPECTED.assign(rt=0.25))
+    with pytest.raises(TrialError, match="The table, row 11: the reward 'x'"):
+        read_trials(EXPECTED.assign(reward=[1, "x", 1, 1, 1, 1]).set_axis(range(10, 16)))

@@ -2,19 +2,24 @@
 
 import html
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import freqlearn as fl
-from freqlearn import cli
+from freqlearn import cli, stats
+from freqlearn.classroom import TASKS
+from freqlearn.classroom.games import known_tasks
 from freqlearn.report import behaviour, guessing_bic, on_bounds, vary_start_values
+from freqlearn.report.checks import rank
 
 TASK = fl.Task(
     {"A": 0.65, "B": 0.35, "C": 0.75, "D": 0.25},
     [fl.Phase("training", {"AB": 100, "CD": 50}), fl.Phase("test", {"AC": 25}, feedback=False)],
 )
+FAULTS = Path(__file__).parent / "faults"
 HOSTILE = ["=1+1", "<img src=x onerror=alert(1)>", "@SUM(A1)"]
 
 
@@ -83,7 +88,18 @@ def test_a_gambling_task_with_other_names_and_conditions(run, tmp_path):
     table = table.assign(group=np.where(table["participant"] > 3, "<i>old", "-young"))
     table = table.drop(columns="options").rename(columns={"choice": "Deck"})
     models = "delta,decay_pvl"
-    assert run(table, "--columns", "choice=deck,condition=group", "--models", models) == 0
+    assert (
+        run(
+            table,
+            "--columns",
+            "choice=deck,condition=group",
+            "--models",
+            models,
+            "--options",
+            ",".join(decks),
+        )
+        == 0
+    )
     assert set(pd.read_csv("results/comparison.csv")["condition"]) == {"<i>old", "'-young"}
     text = report_text(tmp_path)
     assert "Condition: <i>old" in text
@@ -115,7 +131,8 @@ def test_guessing_counts_the_options_of_answered_trials():
 
 def test_an_offer_of_three_gets_a_share_for_each_option():
     table = pd.DataFrame({"options": ["ABC"] * 4 + ["AB"], "choice": [*"AABCB"], "reward": 1})
-    shares = behaviour.preferences(behaviour.describe(table.assign(participant=1)))["estimate"]
+    described = behaviour.describe(table.assign(participant=1), by_name=True)
+    shares = behaviour.preferences(described)["estimate"]
     among = {
         f"{name} among A, B, C": share for name, share in [("A", 0.5), ("B", 0.25), ("C", 0.25)]
     }
@@ -134,12 +151,179 @@ def test_start_values_matter_to_delta_and_cancel_in_decay(trials):
     assert np.ptp(table.get_group("delta")) > 1
 
 
-def test_replaying_the_inferred_task_agrees_with_the_true_one():
-    truth = {"c": 0.8, "decay": 0.2}
-    trials = fl.simulate("decay", TASK, truth, n=300, seed=3)
-    fits = pd.DataFrame({"participant": range(1, 301), "model": "decay"} | truth)
-    played = behaviour.replay_tasks(fl.get_model("decay"), trials, fits, trials)
-    found = behaviour.preferences(behaviour.describe(played, trials))["estimate"]
-    ab, cd, ac = fl.choice_rates("decay", TASK, truth, n=5000, seed=4)["p"]
-    expected = {"AB": ab, "CD": cd, "CA": 1 - ac}
-    assert found.droplevel("phase").to_dict() == pytest.approx(expected, abs=0.03)
+def shares_in(text, after):
+    """People's share, its interval and the first model's share, from the first such row."""
+    row = re.search(rf"{after} \d+ (\S+) \[(\S+), (\S+)\] (\S+)", text)
+    return list(map(float, row.groups()))
+
+
+def test_each_persons_better_option_is_their_own(run, tmp_path):
+    assert run(pd.read_csv(FAULTS / "counterbalanced.csv"), "--options", "A,B") == 0
+    people, _, high, delta = shares_in(report_text(tmp_path), "learning AB")
+    assert (people, delta) == pytest.approx((0.94, 0.94), abs=0.02)
+    assert high <= 1
+
+
+def test_the_true_model_passes_when_losses_are_rare(run, tmp_path):
+    assert run(pd.read_csv(FAULTS / "rare-loss.csv"), "--options", "A,B", "--models", "decay") == 0
+    text = report_text(tmp_path)
+    for table in (text, text.partition("whatever it paid")[2]):
+        people, _, _, decay = shares_in(table, "learning AB")
+        assert decay == pytest.approx(people, abs=0.011)
+    assert "play alone" not in text
+
+
+def test_predictions_groups_units_and_methods(run, trials, tmp_path):
+    table = trials.assign(group=np.where(trials["participant"] > 4, "=old", "young"))
+    table = table.assign(
+        reward=table["reward"] / 100, participant=table["participant"].map("{:03}".format)
+    )
+    assert run(table, "--models", "delta_pvl,decay_lapse") == 0
+    fits, written = (pd.read_csv(f"results/{name}.csv") for name in ("fits", "predictions"))
+    assert fits.groupby("group").size().to_dict() == {"'=old": 16, "young": 8}
+    assert set(fits["unit"]) == {0.01}
+    predicted = fl.predict("decay_lapse", fl.read_trials("data.csv"), fits)
+    for name in ("p_choice", "chosen_value", "prediction_error"):
+        np.testing.assert_allclose(written[f"{name}_decay_lapse"], predicted[name], rtol=1e-4)
+    text = report_text(tmp_path)
+    assert "Delta-PVL λ young 0 – – –" in text
+    assert re.search("2,100 choices of 12 participants .* Rewards were divided by 0.01", text)
+
+
+def test_version_1s_fits_open_with_the_table_from_the_reader(run, trials):
+    names = ["007", "=1+1", *map(str, range(10))]
+    table = trials.assign(participant=trials["participant"].map(lambda n: names[n - 1]))
+    for part in (table, table[table["participant"] != "=1+1"]):
+        assert run(part[part["participant"] != "7"], "--overwrite") == 0
+        fits = pd.read_csv("results/fits.csv").drop(columns=["unit", "undetermined", "checksum"])
+        found = fl.likelihood("decay", fl.read_trials("data.csv"), fits)
+        np.testing.assert_allclose(found["nll"], fits["nll"][1::2])
+        assert fl.compare_models(fits)["bic"].idxmin() == "decay"
+    with pytest.raises(ValueError, match="as 7 and 007 are"):
+        fl.likelihood("decay", table, fits)
+
+
+def test_results_never_replace_an_input_and_are_never_read(run, trials, tmp_path, capsys):
+    trials.to_csv("data.csv", index=False)
+    for _ in range(2):
+        assert cli.main(["fit", ".", "--out", ".", "--overwrite"]) == 0
+        assert len(pd.read_csv("predictions.csv")) == len(trials)
+    (tmp_path / "data.csv").replace("fits.csv")
+    for source in (".", "fits.csv"):
+        assert cli.main(["fit", source, "--out", str(tmp_path), "--overwrite"]) == 1
+        assert "would replace" in capsys.readouterr().err
+    assert len(pd.read_csv("fits.csv")) == len(trials)
+
+
+def test_an_unwritable_folder_is_found_before_reading(run, trials, monkeypatch, capsys):
+    def refuse(**_):
+        raise PermissionError(13, "Permission denied")
+
+    assert run(trials, "--out", "data.csv/results") == 1
+    monkeypatch.setattr("tempfile.TemporaryFile", refuse)  # root may write anywhere
+    assert run(trials) == 1
+    printed = capsys.readouterr()
+    assert re.search("(?s)is a file.*Permission denied", printed.err)
+    assert not printed.out
+
+
+MODEL_FILE = """
+import freqlearn as fl
+
+def rule(tally, choice, decay):
+    tally *= 1 - decay
+    tally[choice] += 1
+
+def choose(tally, offered, c):
+    return fl.softmax(c * tally[offered])
+
+habit = fl.Model("Habit", {"c": (0, 5), "decay": (0, 1)}, rule, {"tally": 0}, choose=choose)
+optimist = fl.get_model("delta").replace(start={"value": 1})
+"""
+
+
+def test_models_from_a_file_and_additions_by_name(run, trials, tmp_path, capsys):
+    (tmp_path / "Mine.py").write_text(MODEL_FILE)
+    sides = trials.assign(left=trials["options"].str[1], right=trials["options"].str[0])
+    assert (
+        run(sides.drop(columns="options"), "--models", "Mine.py,Mine.py:habit_lapse,delta_side")
+        == 0
+    )
+    names = pd.read_csv("results/comparison.csv")["model"].tolist()
+    assert names == ["Habit", "optimist", "Habit_lapse", "delta_side"]
+    (tmp_path / "Mine.py").write_text("import freqlearn\nfreqlearn.Modl")
+    assert run(trials, "--models", "Mine.py") == 1
+    assert "Mine.py, line 2: AttributeError" in capsys.readouterr().err
+
+
+def save_games(folder, condition, n, c=0.6, seed=0, cut=None):
+    """Files as the game writes them. Returns the finished games' trials."""
+    played = fl.simulate("decay", TASKS[condition], {"c": c, "decay": 0.1}, n=n, seed=seed)
+    played = played.assign(participant=played["participant"].map(f"s{seed}p{{}}".format))
+    played = played.assign(condition=condition, better=1, shape="star", position=1, rt_ms=500)
+    (folder / "class").mkdir(exist_ok=True)
+    for name, rows in played.groupby("participant"):
+        rows[:cut].to_csv(folder / "class" / f"trials-{name}.csv", index=False)
+    return played
+
+
+def report_on_class(folder):
+    assert cli.main(["fit", str(folder / "class"), "--out", str(folder / "results")]) == 0
+    return report_text(folder).partition("to your data ")[2].partition("to your data ")[2]
+
+
+@pytest.mark.parametrize("condition", ["Don with feedback", "Don without feedback", "Frequency"])
+def test_a_class_gets_the_labs_number_first(tmp_path, condition):
+    finished = save_games(tmp_path, condition, 40)
+    save_games(tmp_path, condition, 1, c=0, seed=1, cut=180)
+    save_games(tmp_path, "Baseline", 3, seed=2)
+    lab = stats.mean_test(stats.choice_shares(finished)["CA"])
+    text = report_on_class(tmp_path)
+    opening = "The class shows" if lab["high"] < 0.5 else "It is not clear whether the class shows"
+    assert text.startswith(
+        f"{opening} the frequency effect. On CA, 40 players chose C on a share of "
+        f"{lab['estimate']:.2f} of the trials, 95% interval [{lab['low']:.2f}, {lab['high']:.2f}]"
+    )
+    assert re.search(r"Left out, as unfinished: \S*trials-s1p1.csv \(180 trials\)", text)
+    own = text.partition(f"Condition: {condition}")[2]
+    people, *_ = shares_in(own.partition("Test preferences")[2], "test CA")
+    assert people == round(lab["estimate"], 2)
+    alone = re.search(r"play alone.*?test CA 40 \S+ \[.*?\] \S+ (\S+)", own)
+    truth = fl.choice_rates("decay", TASKS[condition], {"c": 0.6, "decay": 0.1}, seed=1)
+    assert float(alone[1]) == pytest.approx(truth.query("options == 'CA'")["p"].item(), abs=0.05)
+
+
+def test_a_games_pairs_keep_their_order_whatever_they_paid(tmp_path):
+    games = (save_games(tmp_path, "Short", 1, seed=seed) for seed in range(100))
+    lucky = next(x for x in games if x.groupby("choice")["reward"].mean().idxmax() == "A")
+    for file in (tmp_path / "class").iterdir():
+        if lucky["participant"][0] not in file.name:
+            file.unlink()
+    text = report_on_class(tmp_path)
+    assert f"test CA 1 {stats.choice_shares(lucky)['CA'].item():.2f}" in text
+    assert text.startswith("One player cannot show")
+
+
+def test_a_random_player_has_no_winner(tmp_path):
+    save_games(tmp_path, "Short", 1, c=0)
+    text = report_on_class(tmp_path)
+    assert "cannot be told apart" in text
+    assert "has the lowest" not in text
+
+
+def test_a_lead_must_be_clear():
+    def leaders(*gaps):
+        bic = np.ravel([(100 + gap, 100) for gap in gaps])
+        fits = {"participant": np.arange(len(bic)) // 2, "model": ["a", "b"] * len(gaps)}
+        return rank(pd.DataFrame(fits).assign(bic=bic)).leaders
+
+    assert leaders(7) == leaders(2, 3, 2.5) == ("b",)
+    assert leaders(5) == leaders(30, -20, 1) == leaders(0.1, 0.1, 0.1) == ("a", "b")
+
+
+def test_another_task_with_a_games_name_is_not_taken_for_it():
+    game = fl.simulate("delta", TASKS["Frequency"], {"c": 1, "alpha": 0.3}, n=5, seed=1)
+    game["condition"] = "Frequency"
+    assert list(known_tasks(game)) == ["Frequency"]
+    assert not known_tasks(game.assign(reward=1 - game["reward"] * 2))
+    assert not known_tasks(game.replace({"options": {"CD": "AB"}}))

@@ -3,19 +3,26 @@
 import argparse
 import io
 import sys
-import warnings
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from freqlearn.site import BuildError
+from freqlearn.wording import for_command_line
+
+_TAKE_CODES = ("--options", "--positions", "--no-answer")
 
 
 def main(arguments: list[str] | None = None) -> int:
     """Run a subcommand and return the exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    options = _parser().parse_args(arguments)
+    options = _parser().parse_args(
+        _with_codes_attached(sys.argv[1:] if arguments is None else arguments)
+    )
     try:
-        options.run(options)
+        with for_command_line():
+            options.run(options)
     except (BuildError, OSError, ValueError) as error:  # the library's word for bad input
         print(f"freqlearn: {error}", file=sys.stderr)
         return 1
@@ -23,6 +30,17 @@ def main(arguments: list[str] | None = None) -> int:
         print("freqlearn: Interrupted.", file=sys.stderr)
         return 130
     return 0
+
+
+def _with_codes_attached(arguments: list[str]) -> list[str]:
+    """argparse would take the codes in ``--no-answer -1,99`` for another option."""
+    joined: list[str] = []
+    for each in arguments:
+        if joined and joined[-1] in _TAKE_CODES and not each.startswith("--"):
+            joined[-1] += f"={each}"
+        else:
+            joined.append(each)
+    return joined
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -50,20 +68,36 @@ def _parser() -> argparse.ArgumentParser:
     fit.set_defaults(run=_fit)
     add = fit.add_argument
     add("files", nargs="+", type=Path, metavar="FILE", help="CSV, TSV or .xlsx files, or folders")
-    add("--models", type=_list, default="delta,decay", help="by name (default: %(default)s)")
+    add(
+        "--models",
+        type=_list,
+        default="delta,decay",
+        help="by name, such as delta_lapse, or as FILE.py or FILE.py:NAME (default: %(default)s)",
+    )
     add("--out", type=Path, default="results", metavar="DIR", help="(default: %(default)s)")
     add("--overwrite", action="store_true", help="replace earlier results in DIR")
-    add(
+
+    def several(name: str, kind: Callable[[str], list[Any]], metavar: str, summary: str) -> None:
+        add(name, type=kind, action="extend", default=[], metavar=metavar, help=summary)
+
+    several(
         "--columns",
-        type=_roles,
-        action="extend",
-        default=[],
-        metavar="ROLE=NAME,...",
-        help="your names for participant, condition, trial, options, choice and reward, "
-        "as in participant=subject,options=left+right",
+        _roles,
+        "ROLE=NAME,...",
+        "your names for participant, condition, group, trial, learning_block, options, on_screen, "
+        "choice, reward and forgone, as in participant=subject,options=left+right",
     )
-    add("--options", type=_list, metavar="A,B,...", help="if all are on offer on every trial")
-    add("--no-answer", type=_list, default=[], metavar="CODE,...", help="choices that mean none")
+    several("--options", _list, "A,B,...", "all the options, if no column holds each offer")
+    several("--positions", _list, "KEY,...", "choices that mean an offer's first, second... place")
+    several("--no-answer", _list, "CODE,...", "choices that mean none")
+    rows = "COLUMN[=VALUE+...]"
+    several("--rows", _rows, rows, "only rows with a value, or one of these, there are trials")
+    several("--unseen", _rows, rows, "on such rows the logged reward was not shown")
+    add(
+        "--unit",
+        type=float,
+        help="the amount that counts as a reward of 1 (default: a power of ten)",
+    )
     add("--decimal", choices=".,", metavar="MARK", help=". or , if 1,250 could mean either")
     add("--encoding", default="utf-8", help="of text files (default: %(default)s)")
     add("--effort", type=float, default=1, help="how long to search, as a multiple of the default")
@@ -88,32 +122,55 @@ def _roles(text: str) -> list[tuple[str, list[str]]]:
     return [(role, names.split("+") if names else []) for role, _, names in pairs]
 
 
-def _fit(options: argparse.Namespace) -> None:
-    from freqlearn.models import get_models
-    from freqlearn.reading import ReadingNote, read_trials
-    from freqlearn.report import check_folder, write_report
+def _rows(text: str) -> list[tuple[str, list[str]]]:
+    pairs = [item.partition("=") for item in _list(text)]
+    return [(column, values.split("+") if equals else ["*"]) for column, equals, values in pairs]
 
-    models = get_models([name.lower() for name in options.models])
-    check_folder(options.out, options.overwrite)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", ReadingNote)
-        trials = read_trials(
-            options.files,
-            columns=dict(options.columns),
-            options=options.options,
-            no_answer=options.no_answer,
-            decimal=options.decimal,
-            encoding=options.encoding,
-        )
-    notes = [str(warning.message) for warning in caught if warning.category is ReadingNote]
+
+def _once_each(pairs: list[tuple[str, list[str]]], option: str) -> dict[str, list[str]]:
+    names = [name.casefold() for name, _ in pairs]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise ValueError(f"{option} names {twice[0]} twice. Give it once, joining several with +.")
+    return dict(pairs)
+
+
+def _fit(options: argparse.Namespace) -> None:
+    from freqlearn.model_files import find_models
+    from freqlearn.reading.meaning import Meaning
+    from freqlearn.reading.reader import read
+    from freqlearn.report.outputs import FILES, check_folder
+    from freqlearn.report.writing import write_report
+
+    models = find_models(options.models)
+    meaning = Meaning.of(
+        _once_each(options.columns, "--columns"),
+        options.options,
+        options.positions,
+        options.no_answer,
+        _once_each(options.rows, "--rows"),
+        _once_each(options.unseen, "--unseen"),
+        options.decimal,
+        options.encoding,
+        keep_sides=any("position" in model.reads for model in models),
+    )
+    check_folder(options.out, options.overwrite, filter(Path.is_file, options.files))
+    trials, notes, files, origins = read(options.files, meaning)
+    check_folder(options.out, options.overwrite, files)
     people, unanswered = trials["participant"].nunique(), trials["choice"].isna().sum()
     print(f"Participants: {people:,}. Trials: {len(trials):,} ({unanswered:,} unanswered).")
     notes += write_report(
-        trials, models, options.out, effort=options.effort, notes=notes, overwrite=options.overwrite
+        trials,
+        models,
+        options.out,
+        unit=options.unit,
+        effort=options.effort,
+        notes=notes,
+        origins=origins,
+        overwrite=options.overwrite,
     )
     for note in notes:
         print(f"Note: {note}")
-    print(f"Wrote fits.csv, comparison.csv and report.html to {options.out}")
+    print(f"Wrote {', '.join(FILES)} to {options.out}")
 
 
 def _build(options: argparse.Namespace) -> None:

@@ -60,7 +60,21 @@ def scores_by_model(fits: pd.DataFrame, criterion: str = "bic") -> pd.DataFrame:
             f"{models[model]!r} has no {criterion} for {scores.index.tolist()[run]}. "
             "Models can be compared only on the same runs."
         )
+    require_same_trials(fits, runs)
     return scores
+
+
+def require_same_trials(fits: pd.DataFrame, runs: list[str]) -> None:
+    """Refuse fits of one run that scored different trials. Fewer trials always score better."""
+    known = [name for name in ("n_trials", "checksum") if name in fits]
+    by_run = fits.groupby(runs, observed=True, sort=False)[known]
+    if known and (differs := (by_run.transform("max") > fits[known]).any(axis=1)).any():
+        row = fits[differs].iloc[0]
+        raise ValueError(
+            f"For participant {row['participant']}, {row['model']!r} scored other trials than its "
+            "rivals, so their scores cannot be compared. Fit all the models to one table, with the "
+            "same `first_trial` and `count_unscored`."
+        )
 
 
 def compare_models(fits: pd.DataFrame, criterion: str = "bic") -> pd.DataFrame:

@@ -18,6 +18,8 @@ from typing import NoReturn
 import numpy as np
 import pandas as pd
 
+from freqlearn.order import find_disorder
+
 COLUMNS = ("participant", "options", "choice", "reward")
 SEPARATOR = "|"
 MAX_OPTIONS = 100  # in one run
@@ -101,6 +103,9 @@ def code_trials(trials: pd.DataFrame) -> CodedTrials:
             f"The trials have no column {missing[0]!r}. They need {', '.join(COLUMNS)}, "
             f"and have {', '.join(map(str, trials.columns))}."
         )
+    if not trials.columns.is_unique:
+        twice = trials.columns[trials.columns.duplicated()][0]
+        raise TrialError(f"The trials have two columns called {twice!r}. Rename one.")
     if trials.empty:
         raise TrialError("The trial table has no rows.")
 
@@ -108,7 +113,7 @@ def code_trials(trials: pd.DataFrame) -> CodedTrials:
     if "condition" in trials:
         condition = _labels(trials, "condition")
         run = pd.factorize(run * (condition.max() + 1) + condition)[0]
-    runs = trials[run_columns(trials)].iloc[_first_rows(run)].reset_index(drop=True)
+    runs = trials[run_columns(trials)].iloc[first_rows(run)].reset_index(drop=True)
 
     offer, offered = _option_lists(trials, "options")
     screen, shown = (
@@ -138,6 +143,8 @@ def code_trials(trials: pd.DataFrame) -> CodedTrials:
             "Correct it, or leave it empty if there was no answer.",
         )
     reward = numbers(trials, "reward")
+    if disorder := find_disorder(trials, run, offer, choice, reward):
+        raise TrialError(disorder[1], disorder[0], trials.index[disorder[0]])
     block = _labels(trials, "learning_block") if "learning_block" in trials else None
     return CodedTrials(
         trials, runs, run, options, offers, offer, screens, screen, choice, reward, block
@@ -217,12 +224,12 @@ def _factorize(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     if cells.dtype == object and len(cells) > 2000 and len(set(map(id, cells[:1000]))) < 250:
         # Equal cells are mostly one object, and addresses are far quicker to hash than text.
         same_object = pd.factorize(np.frombuffer(cells.tobytes(), np.intp))[0]
-        codes, distinct = pd.factorize(cells[_first_rows(same_object)])
+        codes, distinct = pd.factorize(cells[first_rows(same_object)])
         return codes[same_object], distinct
     return pd.factorize(cells)
 
 
-def _first_rows(codes: np.ndarray) -> np.ndarray:
+def first_rows(codes: np.ndarray) -> np.ndarray:
     """Codes are numbered by first appearance, so a new maximum marks each one's first row."""
     highest = np.maximum.accumulate(codes)
     return np.searchsorted(highest, np.arange(highest[-1] + 1))

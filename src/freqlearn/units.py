@@ -8,6 +8,7 @@ import numpy as np
 from freqlearn.engine.checked import CheckedModel
 from freqlearn.engine.objective import Objective
 from freqlearn.engine.trace.dimensions import dimensions
+from freqlearn.wording import argument, typed
 
 
 def suited_unit(rewards: np.ndarray, starts: np.ndarray) -> float:
@@ -33,7 +34,7 @@ def suited_unit(rewards: np.ndarray, starts: np.ndarray) -> float:
 def unit_of_fit(objectives: list[Objective], given: float | None) -> list[float]:
     """Each model's unit for one table: its own, or else the one given, or else the default."""
     if given is not None and not 0 < given < math.inf:
-        raise ValueError(f"`unit` must be a number above 0, not {given!r}.")
+        raise ValueError(f"{argument('unit')} must be a number above 0, not {given!r}.")
     runs, units = objectives[0].runs, []
     suited = functools.cache(lambda: suited_unit(runs.reward, runs.trials.starts[:-1]))
     for objective in objectives:
@@ -55,6 +56,7 @@ def unit_for(checked: CheckedModel, suited: float) -> float:
         return 1.0
     raise model.error(
         f"the rewards are about {suited:g}, and it holds an amount of its own: a start value, a "
-        "threshold, or the bounds of a sensitivity. Say what that amount is measured in: unit=1 "
-        f"for the rewards as they are written, or unit={suited:g} for rewards of about 1."
+        "threshold, or the bounds of a sensitivity. Say what that amount is measured in: "
+        f"{typed(unit=1)} for the rewards as written, or "
+        f"{typed(unit=suited)} for rewards of about 1."
     )

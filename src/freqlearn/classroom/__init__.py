@@ -8,6 +8,7 @@ from freqlearn.classroom.designs import (
     plausible_learners,
     published_preferences,
 )
+from freqlearn.classroom.games import list_games
 
 __all__ = [
     "DESIGNS",
@@ -15,6 +16,7 @@ __all__ = [
     "TASKS",
     "answer_key",
     "assignment_trials",
+    "list_games",
     "plausible_learners",
     "published_preferences",
     "write_assignment",

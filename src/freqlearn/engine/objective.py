@@ -1,5 +1,6 @@
 """The way into the engine: a model and trials in; likelihoods and slopes at any points out."""
 
+import functools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from numpy import ndarray
 from numpy.typing import ArrayLike
 
 from freqlearn.engine.checked import CheckedModel, explained
+from freqlearn.engine.compile.calls import jit
 from freqlearn.engine.play import replay
 from freqlearn.engine.rows import Prepared
 from freqlearn.engine.runs import Runs, Trials
@@ -45,9 +47,20 @@ class Objective:
             prepared = Prepared(checked.conventions, runs.trials, runs.inputs(model, n_options))
             self.parts.append(Part(checked, prepared, members))
 
+    @functools.cached_property
+    def scored(self) -> ndarray:
+        """Whether each trial is in the likelihood."""
+        return is_scored(self.runs.trials, self.model.first_trial == "scored")
+
     def n_scored(self) -> ndarray:
         """How many of each run's choices are in its likelihood."""
-        return self.runs.total(is_scored(self.runs.trials, self.model.first_trial == "scored"))
+        return self.runs.total(self.scored)
+
+    def checksums(self) -> ndarray:
+        """For each run, a number that stands for its scored offers and choices, in order."""
+        sums = np.zeros(len(self.runs.options), np.int64)
+        _checksums(self.runs.trials, self.scored, sums)
+        return sums
 
     def scores(
         self, runs: ndarray, points: ndarray, units: ArrayLike = 1.0, slopes: bool = False
@@ -99,6 +112,16 @@ class Objective:
             for unit in np.unique(units):
                 rows = self.runs.rows_of(np.unique(runs[units == unit]))
                 require_binary(self.model, self.runs.reward[rows] / unit)
+
+
+@jit
+def _checksums(trials: Trials, scored: ndarray, sums: ndarray) -> None:
+    for run in range(len(sums)):
+        total = 0
+        for t in range(trials.starts[run], trials.starts[run + 1]):
+            for n in range(trials.size[t] * scored[t]):
+                total = total * 1_000_003 + 2 * trials.offered[t, n] + (n == trials.slot[t]) + 1
+        sums[run] = total % 999_999_937  # short enough to come through a spreadsheet whole
 
 
 def require_binary(model: Model, rewards: ndarray) -> None:

@@ -10,6 +10,7 @@ from numpy import ndarray
 from freqlearn.engine.compile.calls import jit
 from freqlearn.models import Column, Model
 from freqlearn.trials import MAX_OPTIONS, CodedTrials, TrialError, numbers
+from freqlearn.wording import typed
 
 
 class Trials(NamedTuple):
@@ -92,12 +93,17 @@ def column_values(coded: CodedTrials, name: str, column: Column) -> ndarray:
         if "on_screen" not in table:
             raise TrialError(
                 "The model needs each option's place on the screen, and the trials have no column "
-                "'on_screen'. It lists the options from left to right, as `options` may or may not."
+                "'on_screen'. It lists the options from left to right, as `options` need not. "
+                f"To read it from a file, give {typed(columns={'on_screen': ['LEFT', 'RIGHT']})}"
             )
         return positions(coded.screens, len(coded.options))[coded.screen]
     names = [f"{name}_{option}" for option in coded.options] if column.per_option else [name]
     if missing := [each for each in names if each not in table]:
-        raise TrialError(f"The model reads {name}, and the trials have no column {missing[0]!r}.")
+        fix = f" To read them from a file, give {typed(columns={name: 'NAME'})}"
+        raise TrialError(
+            f"The model reads {name}, and the trials have no column {missing[0]!r}."
+            + fix * (name == "forgone")
+        )
     values = np.column_stack([numbers(table, each) for each in names])
     if name == "forgone":
         values[np.arange(len(coded.options)) == coded.choice[:, None]] = np.nan

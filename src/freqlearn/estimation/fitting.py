@@ -52,7 +52,8 @@ def fit(
         One row for each participant, condition and model, with ``nll`` (the negative log
         likelihood), ``bic``, ``aic``, ``n_trials`` (N in BIC), ``n_parameters``, the
         parameters by name, and the ``unit``. ``undetermined`` names the parameters whose estimates
-        mean nothing, because a value half their range away fits about as well.
+        mean nothing, because a value half their range away fits about as well. ``checksum``
+        stands for the choices that were scored, so that only like fits are compared.
 
     Examples
     --------
@@ -80,7 +81,13 @@ def fit(
         shape = (len(who), len(model.parameters))
         found = Found(np.empty(len(who)), np.empty(shape), np.empty(shape, bool))
         results.append(
-            _Result(model, own_unit, answered if model.count_unscored else scored, found)
+            _Result(
+                model,
+                own_unit,
+                answered if model.count_unscored else scored,
+                objective.checksums(),
+                found,
+            )
         )
         for part in objective.parts:
             search, members = Search(part, own_unit, effort, seed), part.members
@@ -101,6 +108,7 @@ class _Result(NamedTuple):
     model: Model
     unit: float
     n_trials: np.ndarray
+    checksums: np.ndarray
     found: Found
 
 
@@ -108,7 +116,7 @@ def _table(who: pd.DataFrame, results: list[_Result]) -> pd.DataFrame:
     """The fits, run by run and within a run model by model."""
     tables = [_columns(who, result) for result in results]
     names = [*dict.fromkeys(name for table in tables for name in table)]
-    names.sort(key=lambda name: name in ("unit", "undetermined"))
+    names.sort(key=lambda name: name in ("unit", "undetermined", "checksum"))
     columns = {name: who[name].array.repeat(len(results)) for name in who}
     for name in names:
         parts = [np.broadcast_to(table.get(name, np.nan), len(who)) for table in tables]
@@ -134,4 +142,5 @@ def _columns(who: pd.DataFrame, result: _Result) -> dict[str, Any]:
         **dict(zip(names, parameters.T, strict=True)),
         "unit": result.unit,
         "undetermined": np.array(words, object)[pattern],
+        "checksum": result.checksums,
     }

@@ -27,6 +27,7 @@ RESULT_NAMES = (
     "n_parameters",
     "unit",
     "undetermined",
+    "checksum",
 )
 _ADVICE = {
     "c": 'The default choice rule needs "c": (0, 5) among the parameters.',

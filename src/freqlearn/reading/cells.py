@@ -3,19 +3,24 @@
 import re
 import unicodedata
 from collections.abc import Callable, Container
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from freqlearn.reading.sheets import Sheet, fold
+from freqlearn.trials import first_rows
+from freqlearn.wording import typed
 
 #: What R, Python, SPSS, PsychoPy and Excel write for "nothing", in folded form.
 MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "none", "null", ".", "-"})
+MAY_BE_A_NAME = frozenset({"none", "null", ".", "-"})
 
 # In order of precedence, so that `deck 1|deck 2` splits at the bar only.
 _SEPARATORS = [re.compile(p, re.I) for p in (r"\|", "[,;]", r" vs?\.? ", "/", " ", "[-_+&:]")]
 _SYMBOLS = str.maketrans({"−": "-", "–": "-"} | dict.fromkeys("$€£¥"))
 _INVISIBLE = dict.fromkeys([0, 0x200B, 0xFEFF])
+_ACCOUNTING = re.compile(r"[$€£¥(]")
 _TRUTH = {"true": "1", "false": "0"}
 
 
@@ -31,6 +36,21 @@ def map_distinct(column: np.ndarray, function: Callable[[str], object]) -> np.nd
     """Apply a function once to each distinct cell."""
     codes, cells = pd.factorize(column)
     return np.fromiter(map(function, cells), dtype=object, count=len(cells))[codes]
+
+
+def combinations(columns: list[np.ndarray]) -> tuple[np.ndarray, list[tuple[Any, ...]]]:
+    """Each row's code, and the cells that each code stands for."""
+    codes = pd.factorize(columns[0])[0]
+    for column in columns[1:]:
+        own, distinct = pd.factorize(column)
+        codes = pd.factorize(codes * len(distinct) + own)[0]
+    rows = first_rows(codes) if len(codes) else codes
+    return codes, list(zip(*(column[rows] for column in columns), strict=True))
+
+
+def matches(text: str, values: list[str], anything: str) -> bool:
+    """Whether a folded cell is one of the values. `anything` stands for all but an empty cell."""
+    return text in map(fold, values) or (anything in values and text not in MISSING)
 
 
 def name(cell: str) -> str:
@@ -55,6 +75,8 @@ def offered(cell: str, chosen: Container[str]) -> list[str]:
 
 def _numeral(cell: str) -> str:
     text = fold(cell.translate(_SYMBOLS))
+    if text == "-" and fold(cell) not in ("-", "−", "–"):  # 0 in Excel's accounting format: $-
+        return "0"
     if text.startswith("(") and text.endswith(")"):  # a loss in Excel's accounting format
         return f"-{text[1:-1]}"
     return "" if text in MISSING else _TRUTH.get(text, text)
@@ -71,6 +93,12 @@ def numbers(sheet: Sheet, column: np.ndarray, role: str, decimal: str | None) ->
     def first_misfit(mark: str) -> int | None:
         fits = _NUMBER[mark].fullmatch
         return next((index for index, text in enumerate(texts) if text and not fits(text)), None)
+
+    dashes = [
+        n for n, cell in enumerate(cells) if len(cell) < 9 and cell.strip() in ("-", "−", "–")
+    ]
+    if dashes and any(_ACCOUNTING.search(cell) for cell in cells):
+        raise refuse(dashes[0], "may be an accountant's 0, or empty. Write 0, or empty the cell.")
 
     # Where commas are not the decimal mark of the file's region, a point is taken at its word.
     has_points = any("." in text for text in texts)
@@ -91,10 +119,12 @@ def numbers(sheet: Sheet, column: np.ndarray, role: str, decimal: str | None) ->
         for index, text in enumerate(texts):
             if "." in text or "," in text:
                 raise refuse(
-                    index, "may be a decimal or thousands. Give --decimal . or --decimal ,"
+                    index,
+                    "may be a decimal or thousands. "
+                    f"Give {typed(decimal='.')} or {typed(decimal=',')}",
                 )
     plainly = str.maketrans({possible[0]: "."} | dict.fromkeys(set(".,'’ ") - {possible[0]}))
-    values = np.array([float(text.translate(plainly) or "nan") for text in texts])
+    values = np.array([float(text.translate(plainly) or "nan") for text in texts], float)
     if np.isinf(values).any():
         raise refuse(int(np.argmax(np.isinf(values))), "is too large. Correct it.")
     return values[codes]

@@ -5,37 +5,84 @@ import itertools
 import sys
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from freqlearn.trials import TrialError
+from freqlearn.wording import some, typed
 
 MAX_TRIALS = 5_000_000
 MAX_BYTES = 250_000_000
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 HEADER_WITHIN = 50  # rows
+#: The command's own tables, each with a column that shows it to be that.
+RESULTS = {
+    "fits.csv": "n_parameters",
+    "comparison.csv": "exceedance",
+    "predictions.csv": "p_choice_",
+}
 _CHUNK = 500  # rows; more would only feed the garbage collector
 
 
 @dataclass
 class Sheet:
-    """A text file or a worksheet. `rows` has the row numbers that a spreadsheet would show."""
+    """A text file, a worksheet or a DataFrame. `rows` has the row numbers that its user sees."""
 
-    path: Path
+    path: Path | None
     label: str
-    delimiter: str | None  # None for Excel
+    delimiter: str | None  # of a text file
     header: list[str]
     columns: list[np.ndarray]
     rows: np.ndarray
-    short_rows: list[int]  # with fewer cells than the header has names
+    short_rows: list[int] = field(default_factory=list)  # with fewer cells than the header
+    last_row: int = 0
+    notes: list[str] = field(default_factory=list)
 
     def error(self, position: int, problem: str) -> TrialError:
         """An error that points at one row."""
         return TrialError(f"{self.label}, row {self.rows[position]}: {problem}")
+
+    def column(self, name: str) -> np.ndarray:
+        """The cells of one column, as text."""
+        found = [
+            x for each, x in zip(self.header, self.columns, strict=True) if fold(each) == fold(name)
+        ]
+        if not found:
+            raise TrialError(f"{self.label} has no column {name!r}, only {some(self.header, 40)}.")
+        if len(found) > 1:
+            raise TrialError(f"{self.label} has two columns called {name!r}. Rename one.")
+        return found[0] if found[0].dtype == object else _as_text(pd.Series(found[0]))
+
+    def only(self, picked: np.ndarray) -> "Sheet":
+        """The sheet with only these rows."""
+        rows = self.rows[picked]
+        short = sorted(set(self.short_rows) & set(rows.tolist())) if self.short_rows else []
+        return replace(self, columns=[x[picked] for x in self.columns], rows=rows, short_rows=short)
+
+
+def frame_sheet(frame: pd.DataFrame) -> Sheet:
+    """A DataFrame as a sheet. Its columns of numbers, truth values and times keep their type."""
+    if len(frame) > MAX_TRIALS:
+        raise _too_large("The table has too many rows")
+    rows = frame.index.to_numpy()
+    frame = frame.reset_index([x for x in frame.index.names if x is not None and x not in frame])
+    columns = [
+        column.to_numpy()
+        if column.dtype.kind in "biufmM" and isinstance(column.dtype, np.dtype)
+        else _as_text(column)
+        for _, column in frame.items()
+    ]
+    return Sheet(None, "The table", None, [str(name).strip() for name in frame], columns, rows)
+
+
+def _as_text(column: pd.Series) -> np.ndarray:
+    codes, distinct = pd.factorize(column.map(str, "ignore") if column.dtype == object else column)
+    return np.array([*map(str, distinct), ""], dtype=object)[codes]
 
 
 def fold(text: str) -> str:
@@ -44,10 +91,9 @@ def fold(text: str) -> str:
 
 
 def read_sheets(
-    paths: Iterable[Path], wanted: set[str], encoding: str, notes: list[str]
+    files: list[Path], wanted: set[str], encoding: str, notes: list[str]
 ) -> Iterator[Sheet]:
-    """Each table in these files and folders. Its header is the row with most `wanted` names."""
-    files = [file for path in paths for file in _files(path, notes)]
+    """Each table in these files. Its header is the row with most `wanted` names."""
     if (size := sum(map(_size, files))) > MAX_BYTES:
         raise _too_large(f"The files hold {size / 1e6:,.0f} MB")
     trials = 0
@@ -66,7 +112,8 @@ def _too_large(problem: str) -> TrialError:
     )
 
 
-def _files(path: Path, notes: list[str]) -> list[Path]:
+def files_at(path: Path, notes: list[str]) -> list[Path]:
+    """The file, or the tables in the folder."""
     if not path.exists():
         raise TrialError(f"{path}: there is no such file or folder.")
     if not path.is_dir():
@@ -76,6 +123,11 @@ def _files(path: Path, notes: list[str]) -> list[Path]:
     # Excel leaves ~$ files beside the workbooks it has open.
     entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith((".", "~$")))
     files = [entry for entry in entries if entry.is_file() and entry.suffix.lower() in SUFFIXES]
+    if results := [file for file in files if _is_result(file)]:
+        notes.append(
+            f"Not read from {path}, as they are results: {some([x.name for x in results])}."
+        )
+        entries, files = ([x for x in each if x not in results] for each in (entries, files))
     if not files:
         raise TrialError(f"{path}: the folder has no {', '.join(SUFFIXES)} file.")
     if others := sorted(entry.name for entry in set(entries) - set(files)):
@@ -83,21 +135,31 @@ def _files(path: Path, notes: list[str]) -> list[Path]:
     return files
 
 
-def some(names: Sequence[str], limit: int = 12) -> str:
-    """The first few names, for a message."""
-    more = f" and {len(names) - limit:,} more" * (len(names) > limit)
-    return ", ".join(repr(name[:60]) for name in names[:limit]) + more
+def _is_result(file: Path) -> bool:
+    if file.name not in RESULTS:
+        return False
+    with file.open("rb") as lines:
+        return f",{RESULTS[file.name]}".encode() in lines.readline()
+
+
+def _damaged(file: Path) -> TrialError:
+    return TrialError(f"{file} is not a readable workbook. Open it in Excel, and save it again.")
 
 
 def _size(file: Path) -> int:
-    if not zipfile.is_zipfile(file):
+    if file.suffix.lower() != ".xlsx":
         return file.stat().st_size
-    with zipfile.ZipFile(file) as workbook:
-        return sum(member.file_size for member in workbook.infolist())
+    with file.open("rb") as stream:
+        try:
+            return sum(member.file_size for member in zipfile.ZipFile(stream).infolist())
+        except Exception:
+            raise _damaged(file) from None
 
 
 def _score(row: Sequence[str], wanted: set[str]) -> tuple[int, int]:
-    return len(wanted & set(map(fold, row))), sum(bool(cell.strip()) for cell in row)
+    """How much a row looks like a header. One known name may be a cell's value, or in a title."""
+    known = len(wanted & set(map(fold, row)))
+    return known * (known > 1), sum(any(map(str.isalpha, cell)) for cell in row)
 
 
 def _text(file: Path, wanted: set[str], encoding: str) -> Sheet:
@@ -117,12 +179,20 @@ def _text(file: Path, wanted: set[str], encoding: str) -> Sheet:
     except UnicodeError:
         raise TrialError(
             f"{file} is not {encoding} text. Save it as 'CSV UTF-8', or name its encoding: "
-            "--encoding cp1252 for Excel's plain CSV, or --encoding utf-16 for 'Unicode text'."
+            f"{typed(encoding='cp1252')} for Excel's plain CSV, or {typed(encoding='utf-16')} for "
+            "'Unicode text'."
         ) from None
     except LookupError:
         raise TrialError(f"There is no encoding called {encoding!r}.") from None
     except csv.Error as error:
-        raise TrialError(f"{file} is not a table ({error}). Is a quotation mark open?") from None
+        raise TrialError(
+            f"{file} is not a table ({error}). Is a quotation mark open{_odd_quote(file)}?"
+        ) from None
+
+
+def _odd_quote(file: Path) -> str:
+    with file.open("rb") as lines:
+        return next((f" in row {n}" for n, line in enumerate(lines, 1) if line.count(b'"') % 2), "")
 
 
 def _excel(file: Path, wanted: set[str], notes: list[str]) -> list[Sheet]:
@@ -139,9 +209,11 @@ def _excel(file: Path, wanted: set[str], notes: list[str]) -> list[Sheet]:
             for page, written in zip(values, formulas, strict=True):
                 rows = _excel_rows(page, written)
                 sheets.append(_sheet(file, f"{file}, sheet {page.title!r}", None, rows, wanted))
-        except (zipfile.BadZipFile, KeyError, SyntaxError):
-            raise TrialError(f"{file} is not a readable workbook. Save it again.") from None
-    tables = [sheet for sheet in sheets if _score(sheet.header, wanted)[0] > 1] or sheets[:1]
+        except TrialError:
+            raise
+        except Exception:  # damage can surface anywhere in zipfile, zlib, the XML or openpyxl
+            raise _damaged(file) from None
+    tables = [sheet for sheet in sheets if _score(sheet.header, wanted)[0]] or sheets[:1]
     read = {sheet.label for sheet in tables}
     notes += [
         f"Not read, as it has no trials: {s.label}."
@@ -174,14 +246,21 @@ def _sheet(
     columns: list[list[str]] = [[] for _ in header]
     numbers: list[int] = []
     short: list[int] = []
-    number = at + 1
+    number, notes = at + 1, []
+    if wide := [n for n, row in enumerate(top[:at], 1) if sum(map(bool, row)) > max(2, width / 2)]:
+        notes.append(f"{label}: the rows above the header are not read, from row {wide[0]}.")
     while chunk := list(itertools.islice(rows, _CHUNK)):
         kept = []
         for row in chunk:
             number += 1
             # Files joined end to end repeat their header.
-            if row == header or not "".join(row).strip():
+            if row == header or not (text := "".join(row)).strip():
                 continue
+            if delimiter and ("\n" in text or "\r" in text) and _swallows(row, delimiter, width):
+                raise TrialError(
+                    f"{label}, row {number}: a quotation mark is left open, so the rows after it "
+                    "became one cell. Close it or remove it."
+                )
             if len(row) != width:
                 if delimiter and "".join(row[width:]).strip():
                     raise TrialError(
@@ -198,6 +277,11 @@ def _sheet(
         if len(numbers) > MAX_TRIALS:
             raise _too_large(f"{label} has too many rows")
     arrays = [np.array(column, dtype=object) for column in columns]
-    return Sheet(
-        file, label, delimiter, [name.strip() for name in header], arrays, np.array(numbers), short
-    )
+    names, last = [name.strip() for name in header], numbers[-1] if numbers else 0
+    return Sheet(file, label, delimiter, names, arrays, np.array(numbers, int), short, last, notes)
+
+
+def _swallows(row: list[str], delimiter: str, width: int) -> bool:
+    """Whether a cell with line breaks holds what looks like a further row."""
+    lines = (line for cell in row for line in cell.splitlines()[1:])
+    return any(line.count(delimiter) >= max(width - 2, 2) for line in lines)

@@ -1,16 +1,20 @@
-"""Checks on a set of fits: bounds, guessing, and the start values."""
+"""Checks on a set of fits: bounds, guessing, the start values, and whether a lead is clear."""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from freqlearn.comparison import compare_models
+from freqlearn.comparison import compare_models, scores_by_model
 from freqlearn.estimation.fitting import fit
 from freqlearn.models import Model, Models, get_models
 from freqlearn.models.utility import outcome_of
+from freqlearn.stats import t_interval
 from freqlearn.trials import code_trials, run_columns
 
 # Of a parameter's range. With rewards in hundreds, c = 0.001 is a real estimate and no bound.
 BOUND_TOLERANCE = 1e-6
+CLEAR_LEAD = 6  # BIC points: a Bayes factor of 20
 
 
 def on_bounds(fits: pd.DataFrame, models: Models) -> pd.Series:
@@ -60,21 +64,65 @@ def vary_start_values(
     >>> vary_start_values(trials, "delta", fit(trials, "delta"))["start"].tolist()
     ['0', 'mean reward (1)', 'first reward']
     """
-    mean = float(f"{trials['reward'][trials['choice'].notna()].mean():.2g}")
-    refits = {"0": fits} | {
-        name: fit(trials, [_starting_at(m, start) for m in get_models(models)], effort=effort)
-        for name, start in {f"mean reward ({mean:g})": mean, "first reward": None}.items()
-    }
+    refits = refit_from_starts(trials, get_models(models), fits, effort)
     tables = {name: compare_models(table) for name, table in refits.items()}
     return pd.concat(tables, names=["start"]).reset_index()
 
 
-def _starting_at(model: Model, reward: float | None) -> Model:
-    def value(first_reward: float, gamma: float | None = None, lambda_: float = 1) -> float:
-        return outcome_of(first_reward if reward is None else reward, gamma, lambda_)
+def refit_from_starts(
+    trials: pd.DataFrame, models: list[Model], fits: pd.DataFrame, effort: float
+) -> dict[str, pd.DataFrame]:
+    """The fits from each start. A model whose ``value`` does not start at 0 stays as it is."""
+    movable = [model for model in models if model.start.get("value") == 0]
+    if not movable:
+        return {"0": fits}
+    mean = float(f"{trials['reward'][trials['choice'].notna()].mean():.2g}")
+    units = fits.groupby("model")["unit"].first() if "unit" in fits else {}
+    refits, others = {"0": fits}, fits[~fits["model"].isin([model.name for model in movable])]
+    for name, start in {f"mean reward ({mean:g})": mean, "first reward": None}.items():
+        moved = [_starting_at(model, start, units.get(model.name, 1)) for model in movable]
+        refits[name] = pd.concat([fit(trials, moved, effort=effort), others])
+    return refits
 
-    plain = reward is not None and "gamma" not in model.parameters
-    return model.replace(start={**model.start, "value": reward if plain else value})
+
+def _starting_at(model: Model, reward: float | None, unit: float) -> Model:
+    def value(first_reward: float, gamma: float | None = None, lambda_: float = 1) -> float:
+        amount = first_reward if reward is None else reward / unit
+        return outcome_of(amount, gamma, lambda_) if model.outcome is outcome_of else amount
+
+    start = value if reward is None or model.outcome is outcome_of else reward / unit
+    return model.replace(start={**model.start, "value": start}, unit=unit)
+
+
+class Ranking(NamedTuple):
+    """What the BICs of one condition allow one to say."""
+
+    leaders: tuple[str, ...]  # the lowest mean BIC, and those that cannot be told from it
+    margin: float  # over the runner-up, for a participant
+    low: float
+    high: float
+
+
+def rank(fits: pd.DataFrame) -> Ranking:
+    """A lead is clear if it sums to `CLEAR_LEAD`, and its interval over people excludes 0."""
+    scores = scores_by_model(fits)
+    order = scores.mean().sort_values(kind="stable").index
+    gaps = scores[order].sub(scores[order[0]], axis=0)
+    interval = t_interval(gaps.mean(), gaps.sem(), len(gaps) - 1)
+    behind = (gaps.sum() >= CLEAR_LEAD) & ~(interval["low"] <= 0)
+    second = order[min(1, len(order) - 1)]
+    leaders = tuple(name for name in scores if not behind[name])
+    return Ranking(leaders, gaps[second].mean(), interval["low"][second], interval["high"][second])
+
+
+def is_undetermined(fits: pd.DataFrame, parameter: str) -> pd.Series:
+    """Whether each fit names this parameter in ``undetermined``."""
+    return (
+        fits["undetermined"]
+        .fillna("")
+        .map(lambda names: parameter in names.split(", "))
+        .astype(bool)
+    )
 
 
 def run_names(table: pd.DataFrame) -> list[str]:

@@ -2,120 +2,164 @@
 
 import base64
 import io
+import itertools
 import warnings
 from importlib import metadata, resources
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 import matplotlib
-import numpy as np
 import pandas as pd
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from freqlearn import plots
-from freqlearn.comparison import TIE
-from freqlearn.models import Model
+import freqlearn.plots as plots
+from freqlearn.classroom.games import class_effect
+from freqlearn.comparison import compare_models
+from freqlearn.models import Model, softmax_choice
 from freqlearn.report import behaviour, figures
+from freqlearn.report.checks import CLEAR_LEAD, rank
+from freqlearn.simulation.learners import choice_curves
+from freqlearn.tasks import Task
 from freqlearn.trials import split_options
 
-MAX_REPLAYED = 200  # participants in a condition
+SIMULATED_LEARNERS = 4000
+MAX_GROUPS = 12
 
 
-def render(
-    trials: pd.DataFrame,
-    models: list[Model],
-    fits: pd.DataFrame,
-    starts: pd.DataFrame,
-    notes: list[str],
-) -> str:
-    """The report, with a part for each condition."""
+class Analysis(NamedTuple):
+    trials: pd.DataFrame
+    models: list[Model]
+    fits: pd.DataFrame
+    starts: dict[str, pd.DataFrame]  # the fits from each start value
+    chances: dict[str, pd.DataFrame]  # by model: each option's probability on each trial
+
+    def within(self, condition: object) -> "Analysis":
+        if condition is None:
+            return self
+
+        def own(table: pd.DataFrame) -> pd.DataFrame:
+            return table[table["condition"] == condition]
+
+        trials = own(self.trials)
+        return Analysis(
+            trials,
+            self.models,
+            own(self.fits),
+            {start: own(fits) for start, fits in self.starts.items()},
+            {name: each.loc[trials.index] for name, each in self.chances.items()},
+        )
+
+
+def render(analysis: Analysis, tasks: dict[str, Task], notes: list[str]) -> str:
+    """The report, with a part for each condition. `tasks` has the designs that are known."""
+    trials, models, fits = analysis[:3]
     template = resources.files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    environment.filters.update(label=plots.label, words=plots.join_words)
+    environment.filters.update(
+        label=plots.label, words=plots.join_words, number=plots.format_number, plain="{:g}".format
+    )
     conditions = trials["condition"].unique() if "condition" in trials else [None]
-
-    def within(table: pd.DataFrame, condition: object) -> pd.DataFrame:
-        return table if condition is None else table[table["condition"] == condition]
 
     # Names in users' files are text, not TeX, and the browser's fonts will draw them.
     settings: Any = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "freqlearn"}
     with matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
         parts = [
-            {"condition": name}
-            | _part(within(trials, name), models, within(fits, name), within(starts, name))
+            {"condition": name} | _part(analysis.within(name), tasks.get(str(name)))
             for name in conditions
         ]
+    games = trials[trials["condition"].isin(list(tasks))] if tasks else None
     return environment.from_string(template).render(
         parts=parts,
         notes=notes,
         models=models,
+        effect=None if games is None else class_effect(games),
         participants=trials["participant"].nunique(),
+        scored=trials["choice"].count(),
+        unanswered=trials["choice"].isna().sum(),
+        units=fits.groupby("unit", sort=False)["model"].unique().to_dict(),
+        plain_softmax=all(m.choose is softmax_choice and not m.adjust for m in models),
+        start_at_0=all(start == 0 for model in models for start in model.starts.values()),
+        restarts="learning_block" in trials,
+        clear_lead=CLEAR_LEAD,
         version=metadata.version("freqlearn"),
         max_curves=figures.MAX_CURVES,
         max_rows=figures.MAX_ROWS,
     )
 
 
-def _part(
-    trials: pd.DataFrame, models: list[Model], fits: pd.DataFrame, starts: pd.DataFrame
-) -> dict[str, Any]:
-    described = behaviour.describe(trials)
-    observed = behaviour.preferences(described)
-    test = observed[observed.index.get_level_values("phase") == behaviour.TEST]
+def _part(analysis: Analysis, task: Task | None) -> dict[str, Any]:
+    trials, models, fits, starts, _ = analysis
     lengths = trials.groupby("participant").size()
-    lowest = starts[starts["difference"] <= TIE]
     guessers = ~fits["beats_guessing"].groupby(fits["participant"], sort=False).any()
-    bounded = fits[fits["on_bound"] != ""]
-    bounded = bounded.assign(on_bound=bounded["on_bound"].str.split(", ")).explode("on_bound")
     payoffs = trials.groupby("choice")["reward"].agg(["size", "mean", "std"]).rename_axis("Option")
-    comparison = starts[starts["start"] == starts["start"].iloc[0]].set_index("model")
-    by_start = starts.pivot(index="start", columns="model", values="difference")
-    return _simulation(trials, models, fits) | {
+    comparisons = {
+        start: compare_models(each.drop(columns="condition", errors="ignore"))
+        for start, each in starts.items()
+    }
+    by_start = pd.DataFrame({start: each["difference"] for start, each in comparisons.items()}).T
+    has_parameters = any(model.parameters for model in models)
+    return _choices(analysis, task) | {
+        "known": task is not None,
         "participants": len(lengths),
         "shortest": lengths.min(),
         "longest": lengths.max(),
         "trials": len(trials),
         "unanswered": trials["choice"].isna().sum(),
-        "payoffs": _table(payoffs.set_axis(["Times chosen", "Mean reward", "SD"], axis=1)),
-        "learning": _image(figures.learning(described, _chance(trials))),
-        "test": _image(figures.shares(test, _chance(trials))) if len(test) else None,
-        "test_table": _table(_shares(test).droplevel("phase").rename_axis("Offer")),
-        "comparison": _comparison(comparison),
-        "margin": comparison["difference"].nsmallest(2).max(),
-        "winners": {
-            start: tuple(map(plots.label, rows["model"]))
-            for start, rows in lowest.groupby("start", sort=False)
-        },
-        "starts": _table(
-            by_start.loc[starts["start"].unique(), comparison.index].rename_axis("Start")
+        "payoffs": _table(
+            payoffs.set_axis(["Times chosen", "Mean reward", "SD"], axis=1),
+            formats=dict.fromkeys(["Mean reward", "SD"], "{:.4g}"),
         ),
-        "parameters": _image(figures.parameters(fits, models)),
-        "parameter_table": _parameters(fits, models),
+        "comparison": _comparison(comparisons["0"]),
+        "groups": _groups(fits),
+        "rankings": {start: rank(each) for start, each in starts.items()},
+        "starts": _table(by_start.rename_axis("Start")),
+        "parameters": _image(figures.parameters(fits, models)) if has_parameters else None,
+        "parameter_table": _parameters(fits, models) if has_parameters else None,
         "guessers": list(guessers.index[guessers]),
-        "bounds": bounded.groupby(["model", "on_bound"])["participant"].agg(list).to_dict(),
-        "n_bounded": bounded["participant"].nunique(),
+        "undetermined": _who_has(fits, "undetermined"),
+        "n_undetermined": fits.loc[fits["undetermined"] != "", "participant"].nunique(),
+        "bounds": _who_has(fits, "on_bound"),
     }
 
 
-def _simulation(trials: pd.DataFrame, models: list[Model], fits: pd.DataFrame) -> dict[str, Any]:
-    everyone = np.asarray(trials["participant"].unique())
-    chosen = np.random.default_rng(0).permutation(everyone)[:MAX_REPLAYED]
-    sample = trials[trials["participant"].isin(chosen)]
-    tables = {"people": behaviour.preferences(behaviour.describe(sample, trials))}
-    for model in models:
-        played = behaviour.describe(behaviour.replay_tasks(model, sample, fits, trials), trials)
-        rates = behaviour.preferences(played).reindex(tables["people"].index)
-        tables[model.name] = rates.assign(low=np.nan, high=np.nan)
-    rates = pd.DataFrame({name: table["estimate"] for name, table in tables.items()})
+def _choices(analysis: Analysis, task: Task | None) -> dict[str, Any]:
+    """Observed choices beside predicted ones. A known design says which option is the better."""
+    trials, chance = analysis.trials, _chance(analysis.trials)
+
+    def with_models(by_name: bool) -> dict[str, pd.DataFrame]:
+        people = behaviour.describe(trials, by_name)
+        models = {name: behaviour.as_predicted(people, p) for name, p in analysis.chances.items()}
+        return {"people": people} | models
+
+    def tabulate(described: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+        return {who: behaviour.preferences(rows) for who, rows in described.items()}
+
+    named = with_models(by_name=True)
+    better = named if task else with_models(by_name=False)
+    by_name = tabulate(named)
+    test = {who: each[each.index.isin([behaviour.TEST], "phase")] for who, each in by_name.items()}
+    curves, xlabel = figures.learning(better, chance), "Share choosing the first-named option"
     return {
-        "replayed": len(chosen),
-        "simulation": _image(
-            figures.shares(pd.concat(tables, names=["who"]), _chance(trials), by="who")
-        ),
-        "simulation_table": _table(rates.rename_axis(["Trials", "Offer"])),
+        "learning": curves and _image(curves),
+        "better": _shares(by_name if task else tabulate(better)),
+        "n_unknown": trials["choice"].count() - len(better["people"]),
+        "by_name": _shares(by_name),
+        "test": _image(figures.shares(test, chance, xlabel)) if len(test["people"]) else None,
+        "test_table": _shares(test),
+        "alone": task and _shares({"people": by_name["people"]} | _alone(analysis, task)),
     }
+
+
+def _alone(analysis: Analysis, task: Task) -> dict[str, pd.DataFrame]:
+    """What each fitted model chooses when it plays the task by itself."""
+    tables = {}
+    for model in [each for each in analysis.models if not each.reads]:
+        curves = choice_curves(model, task, analysis.fits, n=SIMULATED_LEARNERS, seed=0)
+        curves["phase"] = curves["phase"].replace({"training": behaviour.LEARNING})
+        tables[model.name] = curves.groupby(["phase", "options"])["p"].agg(estimate="mean")
+    return tables
 
 
 def _chance(trials: pd.DataFrame) -> float | None:
@@ -123,10 +167,30 @@ def _chance(trials: pd.DataFrame) -> float | None:
     return 1 / sizes.pop() if len(sizes) == 1 else None
 
 
-def _shares(table: pd.DataFrame) -> pd.DataFrame:
-    interval = list(zip(table["low"], table["high"], strict=True))
-    columns = {"Participants": table["n"], "Share": table["estimate"], "95% interval": interval}
-    return pd.DataFrame(columns)
+def _shares(tables: dict[str, pd.DataFrame]) -> Markup | None:
+    """People's shares with their intervals, and each model's."""
+    people = tables["people"]
+    if people.empty:
+        return None
+    interval = [(x.low, x.high) if x.n > 1 else None for x in people.itertuples()]
+    columns = {"n": people["n"], "people": people["estimate"], "95% interval": interval}
+    columns |= {who: each["estimate"].reindex(people.index) for who, each in tables.items()}
+    return _table(pd.DataFrame(columns).rename_axis(["Trials", "Offer"]))
+
+
+def _who_has(fits: pd.DataFrame, column: str) -> dict[tuple[str, str], list[str]]:
+    """For each model and each item in a column of lists, the participants."""
+    rows = fits[fits[column] != ""]
+    rows = rows.assign(item=rows[column].str.split(", ")).explode("item")
+    return rows.groupby(["model", "item"])["participant"].agg(list).to_dict()
+
+
+def _groups(fits: pd.DataFrame) -> Markup | None:
+    if "group" not in fits or not 1 < fits["group"].nunique() <= MAX_GROUPS:
+        return None
+    table = fits.pivot_table("bic", "group", "model", sort=False)
+    table.insert(0, "n", fits.groupby("group")["participant"].nunique())
+    return _table(table.rename_axis("Group"))
 
 
 def _comparison(comparison: pd.DataFrame) -> Markup:
@@ -143,15 +207,19 @@ def _comparison(comparison: pd.DataFrame) -> Markup:
 
 
 def _parameters(fits: pd.DataFrame, models: list[Model]) -> Markup:
-    quartiles = {
-        (model.name, name): fits.loc[fits["model"] == model.name, name].quantile([0.25, 0.5, 0.75])
-        for model in models
-        for name in model.parameters
-    }
-    table = pd.DataFrame(quartiles).T.set_axis(
-        ["Lower quartile", "Median", "Upper quartile"], axis=1
+    by_group = "group" in fits and 1 < fits["group"].nunique() <= MAX_GROUPS
+    groups = dict(list(fits.groupby("group", sort=False))) if by_group else {"": fits}
+    rows = {}
+    for model in models:
+        for name, (group, own) in itertools.product(model.parameters, groups.items()):
+            values = figures.determined(own, model, name)
+            rows[model.name, name, group] = [len(values), *values.quantile([0.25, 0.5, 0.75])]
+    quartiles = ["Lower quartile", "Median", "Upper quartile"]
+    index = pd.MultiIndex.from_tuples(rows, names=["Model", "Parameter", "Group"])
+    table = pd.DataFrame(list(rows.values()), index, ["n", *quartiles])
+    return _table(
+        table if by_group else table.droplevel("Group"), formats=dict.fromkeys(quartiles, "{:.3g}")
     )
-    return _table(table.rename_axis(["Model", "Parameter"]), formats=dict.fromkeys(table, "{:.3g}"))
 
 
 def _table(table: pd.DataFrame, **options: Any) -> Markup:

@@ -1,12 +1,13 @@
 from .anova_bayes import anova_bayes_factor as anova_bayes_factor
 from .contrasts import contrast as contrast
 from .contrasts import mean_test as mean_test
-from .formula import RegressionError as RegressionError
+from .contrasts import share_test as share_test
 from .intervals import share_interval as share_interval
 from .intervals import t_interval as t_interval
 from .linear_mixed import lmer as lmer
 from .logistic_mixed import glmer as glmer
 from .power import power_curve as power_curve
+from .r_syntax import RegressionError as RegressionError
 from .regression import glm as glm
 from .regression import lm as lm
 from .results import Regression as Regression

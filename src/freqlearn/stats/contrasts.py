@@ -32,6 +32,21 @@ def mean_test(scores: ArrayLike, null: float = 0.0) -> pd.Series:
     return pd.Series(interval | {"t": t, "df": df, "p": 2 * stdtr(df, -abs(t))})
 
 
+def share_test(shares: ArrayLike, null: float = 0.5) -> pd.Series:
+    """`mean_test` for people's shares, against a half, with the interval cut off at 0 and 1.
+
+    Examples
+    --------
+    >>> share_test([0.8, 1, 1])[["estimate", "low", "high"]].round(2).tolist()
+    [0.93, 0.65, 1.0]
+    """
+    result = mean_test(shares, null)
+    if not 0 <= np.min(shares) <= np.max(shares) <= 1:
+        raise ValueError("Shares lie within 0 to 1. For other scores, use mean_test.")
+    result[["low", "high"]] = result[["low", "high"]].clip(0, 1)
+    return result
+
+
 def contrast(
     cells: pd.DataFrame, weights: ArrayLike, between: pd.Series | None = None
 ) -> pd.DataFrame:

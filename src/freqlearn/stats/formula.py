@@ -1,6 +1,5 @@
 """From an lme4-style formula and a table to the matrices of a regression."""
 
-import keyword
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import patsy
+
+from freqlearn.stats.r_syntax import HELPERS, QUOTED, RegressionError, read_terms
 
 
 class _Scale(patsy.state.Standardize):
@@ -18,8 +19,8 @@ class _Scale(patsy.state.Standardize):
 
 
 # One level of nested brackets is allowed, as in (1 + log(x) | participant).
-_RANDOM_TERM = re.compile(r"\+?\s*\(((?:[^()|]|\([^()|]*\))+)(\|\|?)([^()|]+)\)")
-_QUOTED = re.compile(r'Q\("([^"]*)"\)')
+_RANDOM_TERM = re.compile(r"\+?\s*(?<!\w)\(((?:[^()|]|\([^()|]*\))+)(\|\|?)([^()|]+)\)")
+_CALL = re.compile(r"\w\((?:[^()]|\([^()]*\))*\)")
 _FUNCTIONS = patsy.EvalEnvironment(
     [
         {
@@ -28,15 +29,12 @@ _FUNCTIONS = patsy.EvalEnvironment(
             "exp": np.exp,
             "sqrt": np.sqrt,
             "factor": patsy.builtins.C,
+            **HELPERS,
             "scale": patsy.stateful_transform(_Scale),
             "cbind": lambda *columns: np.column_stack(columns),
         }
     ]
 )
-
-
-class RegressionError(ValueError):
-    """A regression that cannot be estimated from these data."""
 
 
 @dataclass(frozen=True)
@@ -83,9 +81,22 @@ def build_design(
     if not (tilde and response.strip()):
         raise RegressionError(f"Write the formula as 'outcome ~ predictors', not {formula!r}.")
     random_terms = _RANDOM_TERM.findall(predictors)
+    for term in _RANDOM_TERM.finditer(predictors):
+        before, after = predictors[: term.start()].strip(), predictors[term.end() :].strip()
+        added = (not before or term[0].startswith("+")) and after[:1] in ("", "+", "-")
+        if not added or before.count("(") != before.count(")"):
+            raise RegressionError(
+                f"Add the random term {term[0].lstrip('+ ')} with +. It cannot be multiplied, "
+                "subtracted or put in further brackets."
+            )
+        if re.search("[/:*+]", group := term[3].strip()) and group.strip("`") not in data:
+            raise RegressionError(
+                f"Random effects for {group} are nested or crossed, and only one grouping column "
+                "is supported. For the innermost level alone, make a column that joins the ids."
+            )
     predictors = _RANDOM_TERM.sub("", predictors).strip().removeprefix("+") or "1"
     groups = {group.strip().strip("`") for _, _, group in random_terms}
-    if "|" in predictors or len(groups) > 1:
+    if "|" in _CALL.sub("", predictors) or len(groups) > 1:
         raise RegressionError(
             "Write random effects in brackets and for one grouping column, "
             "as in (1 | participant) or (1 + condition | participant)."
@@ -123,7 +134,8 @@ def _used_columns(
     """The columns that the formula names, with text as categories, the reference level first."""
     if data.empty:
         raise RegressionError("The data have no rows.")
-    words = {quoted or word for quoted, word in re.findall(r"`([^`]+)`|([^\W\d]\w*)", formula)}
+    words = {quoted or word for quoted, word in re.findall(r"`([^`]+)`|([^\W\d][\w.]*)", formula)}
+    words |= {word.partition(".")[0] for word in words if word not in data}
     for name in (*reference, *([group] if group else [])):
         if name not in data:
             raise RegressionError(f"The data have no column {name!r}.")
@@ -154,25 +166,20 @@ def _used_columns(
     return pd.DataFrame(columns, index=data.index)
 
 
-def _in_python(expression: str, data: pd.DataFrame) -> str:
-    """R's spelling as patsy's: powers, `quoted names`, and columns such as lambda."""
-
-    def quote(match: re.Match[str]) -> str:
-        name = match[1] or match[0]
-        return f'Q("{name}")' if match[1] or (keyword.iskeyword(name) and name in data) else name
-
-    return re.sub(r"`([^`]+)`|\w+", quote, expression.replace("^", "**"))
-
-
 def _evaluate(expression: str, data: pd.DataFrame) -> patsy.DesignMatrix:
     try:
         with np.errstate(all="ignore"):
-            matrix = patsy.dmatrix(
-                _in_python(expression, data), data, _FUNCTIONS, patsy.NAAction(NA_types=[])
-            )
+            terms = read_terms(expression, data)
+            matrix = patsy.dmatrix(terms, data, _FUNCTIONS, patsy.NAAction(NA_types=[]))
     except patsy.PatsyError as error:
         if isinstance(error.__cause__, NameError):
-            raise RegressionError(f"The data have no column {error.__cause__.name!r}.") from None
+            name = re.search(rf"\b{error.__cause__.name}\b[\w.]*(\s*\()?", expression)
+            if name and name[1]:
+                raise RegressionError(
+                    f"Formulas have no function {name[0].rstrip('( ')}."
+                ) from None
+            missing = name[0] if name else error.__cause__.name
+            raise RegressionError(f"The data have no column {missing!r}.") from None
         raise RegressionError(f"Cannot read {expression.strip()!r}: {error.message}") from None
     if not np.isfinite(matrix).all():
         name = matrix.design_info.column_names[np.isfinite(matrix).all(axis=0).argmin()]
@@ -183,12 +190,12 @@ def _evaluate(expression: str, data: pd.DataFrame) -> patsy.DesignMatrix:
 def _code(expression: str, data: pd.DataFrame) -> tuple[Terms, np.ndarray]:
     matrix = _evaluate(expression, data)
     coding = matrix.design_info
-    written = patsy.ModelDesc.from_formula(_in_python(expression, data)).rhs_termlist
+    written = read_terms(expression, data).rhs_termlist
     spans = [coding.term_slices[term] for term in sorted(written, key=lambda t: len(t.factors))]
     order = [column for span in spans for column in range(span.start, span.stop)]
     if not order:
         raise RegressionError(f"{expression.strip()!r} has no terms, not even an intercept.")
-    names = [_QUOTED.sub(r"\1", coding.column_names[i]).replace("[T.", "[") for i in order]
+    names = [QUOTED.sub(r"\1", coding.column_names[i]).replace("[T.", "[") for i in order]
     return Terms(coding, order, names), np.asarray(matrix)[:, order]
 
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from freqlearn.stats.formula import RegressionError, build_design
+from freqlearn.stats.formula import build_design
 from freqlearn.stats.optimum import differentiate, minimise
 from freqlearn.stats.outcomes import continuous_outcome
+from freqlearn.stats.r_syntax import RegressionError
 from freqlearn.stats.random_effects import Grouped
 from freqlearn.stats.results import Regression
 

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import linalg
 
-from freqlearn.stats.formula import RegressionError, build_design
+from freqlearn.stats.formula import build_design
 from freqlearn.stats.optimum import minimise
 from freqlearn.stats.outcomes import binomial_counts, logistic_start
+from freqlearn.stats.r_syntax import RegressionError
 from freqlearn.stats.random_effects import Grouped
 from freqlearn.stats.results import Regression, constant_df
 

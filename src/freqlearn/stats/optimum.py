@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import optimize
 
-from freqlearn.stats.formula import RegressionError
+from freqlearn.stats.r_syntax import RegressionError
 
 Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]  # a value and its exact gradient
 

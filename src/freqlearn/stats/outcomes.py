@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from freqlearn.stats.formula import Design, RegressionError
+from freqlearn.stats.formula import Design
+from freqlearn.stats.r_syntax import RegressionError
 from freqlearn.stats.random_effects import whiten
 
 

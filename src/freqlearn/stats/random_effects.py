@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import linalg
 
-from freqlearn.stats.formula import Design, RegressionError
+from freqlearn.stats.formula import Design
+from freqlearn.stats.r_syntax import RegressionError
 
 
 def whiten(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

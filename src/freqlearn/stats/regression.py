@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from freqlearn.stats.formula import Design, RegressionError, build_design
+from freqlearn.stats.formula import Design, build_design
 from freqlearn.stats.outcomes import binomial_counts, continuous_outcome, logistic_start
+from freqlearn.stats.r_syntax import RegressionError
 from freqlearn.stats.results import Regression, constant_df
 
 

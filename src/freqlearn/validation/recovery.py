@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from freqlearn.comparison import best_shares
+from freqlearn.comparison import best_shares, require_same_trials
 from freqlearn.engine.objective import Objective
 from freqlearn.engine.runs import Runs
 from freqlearn.estimation.fitting import fit
@@ -93,6 +93,7 @@ def confusion(fits: pd.DataFrame, criterion: str = "bic") -> pd.DataFrame:
     [{'delta': 1.0, 'decay': 0.0}]
     """
     keys = ["generator", *run_columns(fits)]
+    require_same_trials(fits, keys)
     scores = fits.pivot(index=keys, columns="model", values=criterion)[fits["model"].unique()]
     shares = pd.DataFrame(best_shares(scores.to_numpy(float)), scores.index, scores.columns)
     return shares.groupby("generator").mean().loc[fits["generator"].unique()]
