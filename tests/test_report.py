@@ -327,3 +327,20 @@ def test_another_task_with_a_games_name_is_not_taken_for_it():
     assert list(known_tasks(game)) == ["Frequency"]
     assert not known_tasks(game.assign(reward=1 - game["reward"] * 2))
     assert not known_tasks(game.replace({"options": {"CD": "AB"}}))
+
+
+def test_hierarchical_estimates_in_the_report(run, tmp_path):
+    rng = np.random.default_rng(1)
+    learners = {
+        "c": rng.uniform(0.3, 0.9, 40),
+        "decay": rng.uniform(0.05, 0.2, 40) * np.repeat([1, 4], 20),
+    }
+    table = fl.simulate("decay", TASK, learners, seed=1)
+    table["group"] = np.where(table["participant"] > 20, "<old>", "young")
+    assert run(table, "--models", "decay", "--hierarchical") == 0
+    people = pd.read_csv("results/hierarchical.csv").query("parameter == 'decay'")
+    assert np.corrcoef(people["estimate"], learners["decay"])[0, 1] > 0.8
+    gap = re.search(r"<old> − young Decay \S+ \[(\S+), (\S+)\]", report_text(tmp_path))
+    assert 0 < float(gap[1]) < 0.375 < float(gap[2])
+    assert run(table, "--models", "decay", "--overwrite") == 0
+    assert not (tmp_path / "results/hierarchical.csv").exists()

@@ -3,6 +3,11 @@ from . import stats as stats
 from .comparison import compare_families as compare_families
 from .comparison import compare_models as compare_models
 from .estimation.fitting import fit as fit
+from .estimation.hierarchical.fitting import fit_hierarchical as fit_hierarchical
+from .estimation.hierarchical.posterior import Posterior as Posterior
+from .estimation.hierarchical.prior_predictive import prior_predictive as prior_predictive
+from .estimation.hierarchical.priors import Priors as Priors
+from .estimation.hierarchical.sampling import ConvergenceError as ConvergenceError
 from .estimation.prediction import likelihood as likelihood
 from .estimation.prediction import predict as predict
 from .models import Column as Column

@@ -76,6 +76,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--out", type=Path, default="results", metavar="DIR", help="(default: %(default)s)")
     add("--overwrite", action="store_true", help="replace earlier results in DIR")
+    add(
+        "--hierarchical", action="store_true", help="add intervals, shrinkage and group differences"
+    )
 
     def several(name: str, kind: Callable[[str], list[Any]], metavar: str, summary: str) -> None:
         add(name, type=kind, action="extend", default=[], metavar=metavar, help=summary)
@@ -138,7 +141,7 @@ def _fit(options: argparse.Namespace) -> None:
     from freqlearn.model_files import find_models
     from freqlearn.reading.meaning import Meaning
     from freqlearn.reading.reader import read
-    from freqlearn.report.outputs import FILES, check_folder
+    from freqlearn.report.outputs import check_folder, result_files
     from freqlearn.report.writing import write_report
 
     models = find_models(options.models)
@@ -153,15 +156,17 @@ def _fit(options: argparse.Namespace) -> None:
         options.encoding,
         keep_sides=any("position" in model.reads for model in models),
     )
-    check_folder(options.out, options.overwrite, filter(Path.is_file, options.files))
+    names = result_files(options.hierarchical)
+    check_folder(options.out, names, options.overwrite, filter(Path.is_file, options.files))
     trials, notes, files, origins = read(options.files, meaning)
-    check_folder(options.out, options.overwrite, files)
+    check_folder(options.out, names, options.overwrite, files)
     people, unanswered = trials["participant"].nunique(), trials["choice"].isna().sum()
     print(f"Participants: {people:,}. Trials: {len(trials):,} ({unanswered:,} unanswered).")
     notes += write_report(
         trials,
         models,
         options.out,
+        hierarchical=options.hierarchical,
         unit=options.unit,
         effort=options.effort,
         notes=notes,
@@ -170,7 +175,7 @@ def _fit(options: argparse.Namespace) -> None:
     )
     for note in notes:
         print(f"Note: {note}")
-    print(f"Wrote {', '.join(FILES)} to {options.out}")
+    print(f"Wrote {', '.join(names)} to {options.out}")
 
 
 def _build(options: argparse.Namespace) -> None:

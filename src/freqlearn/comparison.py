@@ -77,15 +77,17 @@ def require_same_trials(fits: pd.DataFrame, runs: list[str]) -> None:
         )
 
 
-def compare_models(fits: pd.DataFrame, criterion: str = "bic") -> pd.DataFrame:
+def compare_models(fits: pd.DataFrame, criterion: str | None = None) -> pd.DataFrame:
     """Compare models, separately in each condition if there are any.
 
     Parameters
     ----------
     fits
-        What `freqlearn.fit` returns: every model fitted to the same runs.
+        What `freqlearn.fit` returns: every model fitted to the same runs. Or the ``evidence`` of
+        several hierarchical fits, joined with ``pd.concat``.
     criterion
-        A column on the scale of -2 log evidence, such as ``"bic"`` or ``"aic"``.
+        A column on the scale of -2 log evidence, such as ``"bic"`` (the default) or ``"aic"``. For
+        evidence it is ``deviance``, which is -2 ``log_evidence``.
 
     Returns
     -------
@@ -113,6 +115,7 @@ def compare_models(fits: pd.DataFrame, criterion: str = "bic") -> pd.DataFrame:
     >>> table[["difference", "n_best", "weight"]].round(2).loc["decay"].tolist()
     [0.0, 1.5, 0.92]
     """
+    fits, criterion = _with_criterion(fits, criterion)
 
     def compare(scores: pd.DataFrame) -> pd.DataFrame:
         difference = scores.mean() - scores.mean().min()
@@ -134,7 +137,7 @@ def compare_models(fits: pd.DataFrame, criterion: str = "bic") -> pd.DataFrame:
 
 
 def compare_families(
-    fits: pd.DataFrame, families: Mapping[str, Sequence[str]], criterion: str = "bic"
+    fits: pd.DataFrame, families: Mapping[str, Sequence[str]], criterion: str | None = None
 ) -> pd.DataFrame:
     """Compare families of models, separately in each condition if there are any.
 
@@ -154,7 +157,7 @@ def compare_families(
     >>> table["exceedance"].round(2).tolist()
     [0.75, 0.25]
     """
-    scores = scores_by_model(fits, criterion)
+    scores = scores_by_model(*_with_criterion(fits, criterion))
     if any(isinstance(members, str) or not len(members) for members in families.values()):
         raise ValueError("Each family is a list of model names, as in {'averages': ['delta']}.")
     models = [model for members in families.values() for model in members]
@@ -237,6 +240,13 @@ def exceedance_probabilities(dirichlet: ArrayLike) -> np.ndarray:
     others_below = [np.delete(below, model, axis=0).prod(axis=0) for model in range(len(shape))]
     area = (density * others_below).sum(axis=1)
     return area / area.sum()
+
+
+def _with_criterion(fits: pd.DataFrame, criterion: str | None) -> tuple[pd.DataFrame, str]:
+    """A log evidence is better when higher, so it is never taken as it stands."""
+    if criterion == "log_evidence" or (criterion in (None, "deviance") and "log_evidence" in fits):
+        return fits.assign(deviance=-2 * fits["log_evidence"]), "deviance"
+    return fits, criterion or "bic"
 
 
 def _by_condition(

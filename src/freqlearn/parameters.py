@@ -50,7 +50,9 @@ def parameter_table(model: Model, parameters: Parameters) -> Learners:
                 f"it has no parameter {min(strays)!r}. It has {', '.join(model.parameters)}."
             )
     else:
-        raise TypeError("Give the parameters by name, in a dict or a DataFrame.")
+        raise TypeError(
+            "Give the parameters by name, in a dict or a DataFrame, such as a posterior's .draws()."
+        )
     if "model" in table and len(table):
         names, table = table["model"], table[table["model"] == model.name]
         if len(table) == 0:
@@ -78,9 +80,13 @@ def parameter_table(model: Model, parameters: Parameters) -> Learners:
     return Learners(table.reset_index(drop=True), points, units)
 
 
-def match_runs(who: pd.DataFrame, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+def match_runs(
+    who: pd.DataFrame, table: pd.DataFrame, what: str = "parameters"
+) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of a run and a row of parameters, in order of run."""
-    keys = {name: _alike(who[name], table[name]) for name in who if name in table}
+    keys = {
+        name: _alike(who[name], table[name].reset_index(drop=True)) for name in who if name in table
+    }
     if not keys:
         return np.divmod(np.arange(len(who) * len(table)), len(table))
     left = pd.DataFrame({name: ids[0] for name, ids in keys.items()}).reset_index(names="run")
@@ -88,7 +94,7 @@ def match_runs(who: pd.DataFrame, table: pd.DataFrame) -> tuple[np.ndarray, np.n
     pairs = left.merge(right, how="left", on=list(keys))
     if (missing := pairs["row"].isna()).any():
         raise ValueError(
-            f"No parameters are given for {describe_run(who, pairs['run'][missing].iloc[0])}."
+            f"No {what} are given for {describe_run(who, pairs['run'][missing].iloc[0])}."
         )
     return np.array(pairs["run"], np.int64), np.array(pairs["row"], np.int64)
 

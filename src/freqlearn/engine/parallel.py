@@ -2,9 +2,9 @@
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numba
 from tqdm import tqdm
@@ -14,26 +14,34 @@ Result = TypeVar("Result")
 QUIET_SECONDS = 3
 
 
+def n_threads() -> int:
+    """``NUMBA_NUM_THREADS`` limits them."""
+    return numba.config.NUMBA_NUM_THREADS
+
+
+def progress(label: str, total: int, steps: Iterable[Any] | None = None) -> tqdm:
+    """A bar that shows only if the work is long and someone may be waiting."""
+    return tqdm(
+        steps,
+        label,
+        total,
+        leave=False,
+        delay=QUIET_SECONDS,
+        disable=not _watched(),
+        bar_format="{l_bar}{bar}| {remaining} left",
+    )
+
+
 def run_all(work: Callable[[Piece], Result], pieces: Sequence[Piece], label: str) -> list[Result]:
-    """Each piece's result, in order. ``NUMBA_NUM_THREADS`` limits the threads.
+    """Each piece's result, in order.
 
     Compiled code cannot be interrupted, so a piece should take a fraction of a second.
     """
     if len(pieces) == 1:
         return [work(pieces[0])]
-    pool = ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS)
+    pool = ThreadPoolExecutor(n_threads())
     try:
-        return list(
-            tqdm(
-                pool.map(work, pieces),
-                label,
-                len(pieces),
-                leave=False,
-                delay=QUIET_SECONDS,
-                disable=not _watched(),
-                bar_format="{l_bar}{bar}| {remaining} left",
-            )
-        )
+        return list(progress(label, len(pieces), pool.map(work, pieces)))
     finally:
         pool.shutdown(cancel_futures=True)
 

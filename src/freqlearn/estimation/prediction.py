@@ -12,6 +12,7 @@ from freqlearn.engine.trace.dimensions import dimensions
 from freqlearn.engine.trace.program import spans
 from freqlearn.models import Model, get_model
 from freqlearn.parameters import Parameters, match_runs, parameter_table, row_of_each_run
+from freqlearn.simulation.design import check_table_size
 from freqlearn.trials import CodedTrials, code_trials, describe_run
 
 
@@ -69,7 +70,8 @@ def predict(
     trials
         A trial table.
     parameters
-        A dict for everyone, or a table with one row a run, such as the result of `fit`.
+        A dict for everyone, or a table with one row a run, such as the result of `fit`. With
+        a column ``draw``, as from `Posterior.draws`, the trials are predicted once for each draw.
     plain
         Run the rules in plain NumPy. That is slow, but lets you print from them.
 
@@ -92,9 +94,24 @@ def predict(
     """
     model, coded = get_model(model), code_trials(trials)
     table, points, units = parameter_table(model, parameters)
-    row = row_of_each_run(model, coded.runs, table)
-    points, units, runs = points[row], units[row], Runs.of(coded)
-    objective, n, n_options = Objective(model, runs), len(trials), len(coded.options)
+    objective = Objective(model, Runs.of(coded))
+
+    def of_rows(rows: np.ndarray) -> pd.DataFrame:
+        own = rows[row_of_each_run(model, coded.runs, table.iloc[rows])]
+        return _predict(objective, points[own], units[own], plain)
+
+    if "draw" not in table or "draw" in model.parameters:
+        return of_rows(np.arange(len(table)))
+    draws = table.groupby("draw").indices
+    check_table_size(len(draws) * len(trials))
+    return pd.concat([of_rows(rows).assign(draw=draw) for draw, rows in draws.items()])
+
+
+def _predict(
+    objective: Objective, points: np.ndarray, units: np.ndarray, plain: bool
+) -> pd.DataFrame:
+    model, runs, coded = objective.model, objective.runs, objective.runs.coded
+    trials, n, n_options = coded.table, len(coded.run), len(coded.options)
     p = np.zeros((n, n_options + 1))  # the last column takes the padding of short offers
     state: dict[str, np.ndarray] = {name: np.full((n, n_options), np.nan) for name in model.start}
     state |= {name: np.empty(n) for name in model.shared}

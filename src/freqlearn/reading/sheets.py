@@ -25,6 +25,7 @@ RESULTS = {
     "fits.csv": "n_parameters",
     "comparison.csv": "exceedance",
     "predictions.csv": "p_choice_",
+    "hierarchical.csv": "parameter,estimate,low,high,model",
 }
 _CHUNK = 500  # rows; more would only feed the garbage collector
 
@@ -123,7 +124,7 @@ def files_at(path: Path, notes: list[str]) -> list[Path]:
     # Excel leaves ~$ files beside the workbooks it has open.
     entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith((".", "~$")))
     files = [entry for entry in entries if entry.is_file() and entry.suffix.lower() in SUFFIXES]
-    if results := [file for file in files if _is_result(file)]:
+    if results := [file for file in files if is_result(file)]:
         notes.append(
             f"Not read from {path}, as they are results: {some([x.name for x in results])}."
         )
@@ -135,8 +136,9 @@ def files_at(path: Path, notes: list[str]) -> list[Path]:
     return files
 
 
-def _is_result(file: Path) -> bool:
-    if file.name not in RESULTS:
+def is_result(file: Path) -> bool:
+    """Whether the command wrote this file."""
+    if file.name not in RESULTS or not file.is_file():
         return False
     with file.open("rb") as lines:
         return f",{RESULTS[file.name]}".encode() in lines.readline()

@@ -17,7 +17,7 @@ MAX_CURVES = 4
 MAX_ROWS = 12
 
 
-def _panels(count: int, columns: int, height: float) -> list[Axes]:
+def panels(count: int, columns: int, height: float) -> list[Axes]:
     figure = Figure((7.5, height * math.ceil(count / columns)))
     rows = math.ceil(count / columns)
     return [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
@@ -30,7 +30,7 @@ def learning(described: dict[str, pd.DataFrame], chance: float | None) -> Figure
     counts = people["options"][is_learning].value_counts()
     if not (offers := sorted(counts.index[counts > 0][:MAX_CURVES])):
         return None
-    axes = _panels(len(offers), min(len(offers), 2), 3.0)
+    axes = panels(len(offers), min(len(offers), 2), 3.0)
     for ax, offer in zip(axes, offers, strict=True):
         rows = is_learning & (people["options"] == offer).to_numpy()
         wide = pd.DataFrame({who: table["better"][rows] for who, table in described.items()})
@@ -60,7 +60,7 @@ def shares(tables: dict[str, pd.DataFrame], chance: float | None, xlabel: str) -
     table = table.reset_index()
     table.loc[table["who"] != "people", ["low", "high"]] = math.nan
     table["offer"] = table["options"].astype(str)
-    [ax] = _panels(1, 1, 1.1 + 0.14 * len(table) + 0.14 * len(common))
+    [ax] = panels(1, 1, 1.1 + 0.14 * len(table) + 0.14 * len(common))
     figure = plots.forest(table, "offer", by="who", null=chance, xlabel=xlabel, ax=ax)
     ax.set_xlim(-0.02, 1.02)
     ax.grid(axis="x", alpha=0.3)
@@ -76,7 +76,7 @@ def determined(fits: pd.DataFrame, model: Model, name: str) -> pd.Series:
 def parameters(fits: pd.DataFrame, models: list[Model]) -> Figure:
     """A histogram for each parameter of each model."""
     pairs = [(model, name) for model in models for name in model.parameters]
-    axes = _panels(len(pairs), min(len(pairs), 4), 2.0)
+    axes = panels(len(pairs), min(len(pairs), 4), 2.0)
     for ax, (model, name) in zip(axes, pairs, strict=True):
         values = determined(fits, model, name).clip(*model.parameters[name])
         ax.hist(values, bins=20, range=model.parameters[name], color=plots.colour(model.name))

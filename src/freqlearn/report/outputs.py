@@ -8,19 +8,24 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from freqlearn.reading.sheets import RESULTS
+from freqlearn.reading.sheets import RESULTS, is_result
 from freqlearn.wording import typed
 
-REPORT = "report.html"
-FILES = (*RESULTS, REPORT)
+REPORT, POOLED = "report.html", "hierarchical.csv"
 
 
-def check_folder(folder: Path, overwrite: bool = False, inputs: Iterable[Path] = ()) -> None:
+def result_files(hierarchical: bool) -> list[str]:
+    return [name for name in (*RESULTS, REPORT) if hierarchical or name != POOLED]
+
+
+def check_folder(
+    folder: Path, names: list[str], overwrite: bool, inputs: Iterable[Path] = ()
+) -> None:
     """Refuse a folder that cannot take the results, before any work is done."""
     nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
     if not nearest.is_dir():
         raise NotADirectoryError(f"{nearest} is a file. Name a folder for the results.")
-    earlier = [folder / name for name in FILES if (folder / name).exists()]
+    earlier = [folder / name for name in names if (folder / name).exists()]
     for source in inputs:
         if any(file.samefile(source) for file in earlier):
             raise FileExistsError(f"The results would replace {source}. Name another folder.")
@@ -48,9 +53,13 @@ def write_results(
         for name, table in tables.items():
             _write_csv(table, stage / name)
         (stage / REPORT).write_text(report, encoding="utf-8")
-        check_folder(folder, overwrite)  # another run may have finished meanwhile
-        for name in FILES:
+        check_folder(
+            folder, [*tables, REPORT], overwrite
+        )  # another run may have finished meanwhile
+        for name in (*tables, REPORT):
             (stage / name).replace(folder / name)
+    if overwrite and POOLED not in tables and is_result(folder / POOLED):
+        (folder / POOLED).unlink()  # it would pass for a part of these results
 
 
 def _write_csv(table: pd.DataFrame, path: Path) -> None:

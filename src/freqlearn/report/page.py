@@ -16,15 +16,16 @@ from matplotlib.figure import Figure
 import freqlearn.plots as plots
 from freqlearn.classroom.games import class_effect
 from freqlearn.comparison import compare_models
+from freqlearn.estimation.hierarchical.priors import Priors
 from freqlearn.models import Model, softmax_choice
-from freqlearn.report import behaviour, figures
+from freqlearn.report import behaviour, figures, pooling
 from freqlearn.report.checks import CLEAR_LEAD, rank
+from freqlearn.report.pooling import MAX_GROUPS, Pooled
 from freqlearn.simulation.learners import choice_curves
 from freqlearn.tasks import Task
 from freqlearn.trials import split_options
 
 SIMULATED_LEARNERS = 4000
-MAX_GROUPS = 12
 
 
 class Analysis(NamedTuple):
@@ -51,7 +52,7 @@ class Analysis(NamedTuple):
         )
 
 
-def render(analysis: Analysis, tasks: dict[str, Task], notes: list[str]) -> str:
+def render(analysis: Analysis, tasks: dict[str, Task], notes: list[str], pooled: Pooled) -> str:
     """The report, with a part for each condition. `tasks` has the designs that are known."""
     trials, models, fits = analysis[:3]
     template = resources.files(__package__).joinpath("report.html").read_text(encoding="utf-8")
@@ -69,9 +70,24 @@ def render(analysis: Analysis, tasks: dict[str, Task], notes: list[str]) -> str:
             {"condition": name} | _part(analysis.within(name), tasks.get(str(name)))
             for name in conditions
         ]
+        hierarchical = [
+            {
+                "name": each.model.name,
+                "tables": {
+                    caption: _table(table, digits=3, index=False)
+                    for caption, table in pooling.tables(each, pooled.groups).items()
+                },
+                "shrinkage": _image(pooling.shrinkage(each, fits)),
+            }
+            for each in pooled.posteriors
+        ]
     games = trials[trials["condition"].isin(list(tasks))] if tasks else None
     return environment.from_string(template).render(
         parts=parts,
+        hierarchical=hierarchical,
+        by_group=bool(pooled.groups),
+        priors=Priors(),
+        max_intervals=pooling.MAX_INTERVALS,
         notes=notes,
         models=models,
         effect=None if games is None else class_effect(games),

@@ -12,8 +12,9 @@ from freqlearn.estimation.fitting import fit
 from freqlearn.estimation.prediction import predict
 from freqlearn.models import Models, get_models
 from freqlearn.report.checks import guessing_bic, on_bounds, refit_from_starts
-from freqlearn.report.outputs import check_folder, write_results
+from freqlearn.report.outputs import POOLED, check_folder, result_files, write_results
 from freqlearn.report.page import Analysis, render
+from freqlearn.report.pooling import Pooled, estimates, pool
 from freqlearn.report.screening import screen, tidy, without_unfinished
 
 IDENTIFYING = ("participant", "condition", "group", "trial", "options", "choice", "reward")
@@ -26,6 +27,7 @@ def write_report(
     models: Models,
     folder: str | Path,
     *,
+    hierarchical: bool = False,
     unit: float | None = None,
     effort: float = 1,
     notes: Iterable[str] = (),
@@ -42,6 +44,8 @@ def write_report(
         Names or `Model` objects that score every trial.
     folder
         Where to write. Earlier results there are kept, unless `overwrite` is set.
+    hierarchical
+        Whether to add hierarchical estimates to the report, and write ``hierarchical.csv``.
     unit, effort
         As in `freqlearn.fit`.
     notes
@@ -66,7 +70,7 @@ def write_report(
     ['comparison.csv', 'fits.csv', 'predictions.csv', 'report.html']
     """
     folder, chosen = Path(folder), get_models(models)
-    check_folder(folder, overwrite)
+    check_folder(folder, result_files(hierarchical), overwrite)
     for model in chosen:
         if model.first_trial != "scored":
             raise model.error("the report compares with guessing, so it needs every trial scored.")
@@ -74,6 +78,8 @@ def write_report(
     tasks = known_tasks(trials)
     trials, unfinished = without_unfinished(trials, list(tasks), origins)
     trials, doubts = screen(trials, chosen)
+    pooled = pool(trials, chosen, unit) if hierarchical else Pooled([], [], [])
+    found = [*unfinished, *doubts, *pooled.notes]
 
     fits = fit(trials, chosen, unit=unit, effort=effort)
     guessing = fits.merge(guessing_bic(trials), how="left")["guessing_bic"]
@@ -99,9 +105,11 @@ def write_report(
         "comparison.csv": compare_models(fits).reset_index(),
         "predictions.csv": predictions,
     }
-    report = render(analysis, tasks, [*notes, *unfinished, *doubts])
+    if hierarchical:
+        tables[POOLED] = estimates(pooled)
+    report = render(analysis, tasks, [*notes, *found], pooled)
     write_results(folder, tables, report, overwrite)
-    return unfinished + doubts
+    return found
 
 
 def _rounded(values: pd.Series) -> pd.Series:

@@ -29,7 +29,8 @@ def simulate_conditions(
     tasks
         The design of each condition, by its name.
     parameters
-        A dict, or a table with one row a learner, such as the fits to one condition.
+        A dict, or a table with one row a learner, such as the fits to one condition. If its
+        ``condition`` column names every task, each is played with its own rows instead.
     seed
         The same seed gives the same trials.
 
@@ -54,12 +55,15 @@ def simulate_conditions(
         raise ValueError("`tasks` is a dict with a Task for the name of each condition.")
     model, rng = get_model(model), np.random.default_rng(seed)
     learners = parameter_table(model, parameters).table
-    if "participant" in learners and not learners["participant"].is_unique:
+    own = dict.fromkeys(tasks, learners)
+    if "condition" in learners and set(tasks) <= set(learners["condition"]):
+        own = {name: learners[learners["condition"] == name] for name in tasks}
+    if any("participant" in rows and not rows["participant"].is_unique for rows in own.values()):
         raise model.error(
             "a participant has several rows of parameters. Give the fits to one condition."
         )
     runs = [
-        simulate(model, task, learners, seed=int(rng.integers(2**63))) for task in tasks.values()
+        simulate(model, tasks[name], own[name], seed=int(rng.integers(2**63))) for name in tasks
     ]
     trials = pd.concat(runs, ignore_index=True)
     if "learning_block" in trials:

@@ -128,13 +128,18 @@ def build_design(
     )
 
 
+def names_in(formula: str) -> set[str]:
+    """The words of a formula that could be columns."""
+    return {quoted or word for quoted, word in re.findall(r"`([^`]+)`|([^\W\d][\w.]*)", formula)}
+
+
 def _used_columns(
     formula: str, data: pd.DataFrame, group: str | None, reference: Mapping[str, object]
 ) -> pd.DataFrame:
     """The columns that the formula names, with text as categories, the reference level first."""
     if data.empty:
         raise RegressionError("The data have no rows.")
-    words = {quoted or word for quoted, word in re.findall(r"`([^`]+)`|([^\W\d][\w.]*)", formula)}
+    words = names_in(formula)
     words |= {word.partition(".")[0] for word in words if word not in data}
     for name in (*reference, *([group] if group else [])):
         if name not in data:

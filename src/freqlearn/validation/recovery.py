@@ -7,16 +7,14 @@ import numpy as np
 import pandas as pd
 
 from freqlearn.comparison import best_shares, require_same_trials
-from freqlearn.engine.objective import Objective
-from freqlearn.engine.runs import Runs
 from freqlearn.estimation.fitting import fit
 from freqlearn.models import Model, Models, get_model, get_models
 from freqlearn.parameters import Parameters, parameter_table, sample_parameters
 from freqlearn.simulation.design import check_count
 from freqlearn.simulation.learners import simulate
+from freqlearn.simulation.unit import unit_of_task
 from freqlearn.tasks import Task
-from freqlearn.trials import code_trials, run_columns
-from freqlearn.units import unit_of_fit
+from freqlearn.trials import run_columns
 
 TRIALS_A_BATCH = 2_000_000  # bounds the memory that the simulated trials take
 
@@ -147,7 +145,7 @@ def _draw(
 ) -> pd.DataFrame:
     if parameters is None:
         learners = sample_parameters(model, check_count(n), seed=int(rng.integers(2**63)))
-        learners["unit"] = _unit_of(model, task, learners)
+        learners["unit"] = unit_of_task(model, task, learners)
     else:
         _, points, units = parameter_table(model, parameters)
         rows = rng.integers(len(points), size=check_count(n))
@@ -155,14 +153,6 @@ def _draw(
             unit=units[rows]
         )
     return learners.assign(participant=np.arange(1, n + 1))
-
-
-def _unit_of(model: Model, task: Task | pd.DataFrame, learners: pd.DataFrame) -> float:
-    """The unit in which `fit` would take this model's trials."""
-    if model.unit or (isinstance(task, Task) and task.is_binary):
-        return model.unit or 1
-    pilot = simulate(model.replace(binary_rewards=False), task, learners, n=8, seed=0)
-    return unit_of_fit([Objective(model, Runs.of(code_trials(pilot)))], None)[0]
 
 
 def _simulate_and_fit(

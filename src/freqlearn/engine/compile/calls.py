@@ -1,9 +1,10 @@
 """numba: the loops around the kernels, their cache, and the call from one to the other.
 
-Compiled loops allocate nothing: Python hands them their room. So numba need not count references
-to arrays, which would cost more than their work, and double the time to compile them.
+Loops over trials and points allocate nothing: Python hands them their room. So numba need not count
+references to arrays, which would cost more than their work, and double the time to compile them.
 """
 
+import functools
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
@@ -29,17 +30,19 @@ class _SelfMendingCache(FunctionCache):
             return None
 
 
-def jit(function: Callable[..., Any]) -> Any:
+def jit(function: Callable[..., Any], allocates: bool = False) -> Any:
     """Compile with numba, and cache under a name that changes with any file of the engine.
 
     numba itself notices only changes to the function's own file.
     """
     function.__qualname__ += f"_{SOURCE_HASH[:12]}"
-    compiled = numba.njit(function, nogil=True, **_OPTIONS)
+    compiled = numba.njit(function, nogil=True, **_OPTIONS | {"_nrt": allocates})
     compiled._cache = _SelfMendingCache(function)
     return compiled
 
 
+#: For work on small matrices, where making them matters little and is far easier to read.
+jit_allocating = functools.partial(jit, allocates=True)
 #: For functions that only compiled code calls.
 inline = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
 #: For a large one with several callers, of which one copy is enough.

@@ -28,7 +28,76 @@ class Array(NamedTuple):
     element: ir.Type
 
 
-class Emitter:
+class Arithmetic:
+    """Writes nodes, wherever `code` stands."""
+
+    def __init__(
+        self, code: ir.IRBuilder, lanes: int, nan_sources: Callable[[Node], list[Node]]
+    ) -> None:
+        self.code, self.lanes, self.nan_sources = code, lanes, nan_sources
+        self.wide = ir.VectorType(DOUBLE, lanes) if lanes > 1 else DOUBLE
+
+    def widen(self, value: ir.Value) -> ir.Value:
+        if value.type == self.wide:
+            return value
+        first = self.code.insert_element(self.wide(ir.Undefined), value, ROW_INT(0))
+        return self.code.shuffle_vector(first, first, ir.VectorType(ROW_INT, self.lanes)(None))
+
+    def value(self, node: Node, known: dict[bytes, Any], leaf: Callable[[Node], Any]) -> ir.Value:
+        """Emit a node, reusing what is `known`. `leaf` supplies parameters, data and state."""
+        if node.key not in known:
+            if node.op == "constant":
+                result = DOUBLE(node.label)
+            elif not node.inputs:
+                result = leaf(node)
+            elif node.op in DEFINITIONS:
+                result = self.value(DEFINITIONS[node.op](*node.inputs), known, leaf)
+            elif node.op in ("min", "max") and not node.label and self.nan_sources(node.inputs[1]):
+                # The processor passes on a NaN in the first number only, and NumPy in either.
+                test = total(Node("isnan", each) for each in self.nan_sources(node.inputs[1]))
+                bare = Node(node.op, *node.inputs, label=BARE)
+                result = self.value(where(test, math.nan, bare), known, leaf)
+            else:
+                inputs = [self.value(each, known, leaf) for each in node.inputs]
+                if any(each.type == self.wide for each in inputs):
+                    inputs = [self.widen(each) for each in inputs]
+                result = self._operation(node.op, *inputs)
+            known[node.key] = result
+        return known[node.key]
+
+    def _operation(self, op: str, a: ir.Value, *others: ir.Value) -> ir.Value:
+        code, real = self.code, a.type
+        if arithmetic := {"+": code.fadd, "-": code.fsub, "*": code.fmul, "/": code.fdiv}.get(op):
+            return arithmetic(a, *others)
+        if op in COMPARISONS:
+            compare = code.fcmp_unordered if op == "!=" else code.fcmp_ordered
+            return code.uitofp(compare(op, a, *others), real)
+        if op == "where":
+            return code.select(code.fcmp_unordered("!=", a, real(None)), *others)
+        if op in ("min", "max"):
+            beyond = code.fcmp_ordered("<" if op == "min" else ">", *others, a)
+            return code.select(beyond, *others, a)
+        if op == "sqrt":
+            name = "llvm.sqrt.f64" if real == DOUBLE else f"llvm.sqrt.v{self.lanes}f64"
+            signature = ir.FunctionType(real, [real])
+            sqrt = numba.core.cgutils.get_or_insert_function(code.module, signature, name)
+            return code.call(sqrt, [a])
+        # The rest take a double apart: 1 sign bit, 11 exponent bits biased by 1023, 52 of fraction.
+        whole = INT if real == DOUBLE else ir.VectorType(INT, self.lanes)
+        bits = code.bitcast(a, whole)
+        if op == "two_to_low_bits":
+            return code.bitcast(code.shl(bits, whole(52)), real)
+        if op == "mantissa":
+            return code.bitcast(
+                code.or_(code.and_(bits, whole(2**52 - 1)), whole(1023 << 52)), real
+            )
+        if op == "exponent":  # placed in the fraction of 2^52, which is quicker than converting
+            shifted = code.or_(code.lshr(bits, whole(52)), whole((1023 + 52) << 52))
+            return code.fsub(code.bitcast(shifted, real), real(2.0**52 + 1023))
+        raise NotImplementedError(op)
+
+
+class Emitter(Arithmetic):
     """Writes one kernel. Each argument is an array of the given type, or for None a count."""
 
     def __init__(
@@ -44,9 +113,7 @@ class Emitter:
             name: value if element is None else Array(value, element)
             for (name, element), value in zip(arguments.items(), function.args, strict=True)
         }
-        self.code = ir.IRBuilder(function.append_basic_block())
-        self.lanes, self.nan_sources = lanes, nan_sources
-        self.wide = ir.VectorType(DOUBLE, lanes) if lanes > 1 else DOUBLE
+        super().__init__(ir.IRBuilder(function.append_basic_block()), lanes, nan_sources)
 
     def new_array(self, element: ir.Type, size: int = 1) -> Array:
         with self.code.goto_entry_block():
@@ -75,71 +142,12 @@ class Emitter:
         """Where one lane of a stored vector is."""
         return self.at(Array(vector.pointer, DOUBLE), lane)
 
-    def widen(self, value: ir.Value) -> ir.Value:
-        if value.type == self.wide:
-            return value
-        first = self.code.insert_element(self.wide(ir.Undefined), value, ROW_INT(0))
-        return self.code.shuffle_vector(first, first, ir.VectorType(ROW_INT, self.lanes)(None))
-
     def value(self, node: Node, known: dict[bytes, Any], leaf: Callable[[Node], Any]) -> ir.Value:
-        """Emit a node, reusing what is `known`. `leaf` supplies parameters, data and state."""
-        if node.key not in known:
-            if node.op == "constant":
-                result = DOUBLE(node.label)
-            elif not node.inputs:
-                result = leaf(node)
-            elif node.op in DEFINITIONS:
-                result = self.value(DEFINITIONS[node.op](*node.inputs), known, leaf)
-            elif node.op in ("min", "max") and not node.label and self.nan_sources(node.inputs[1]):
-                # The processor passes on a NaN in the first number only, and NumPy in either.
-                test = total(Node("isnan", each) for each in self.nan_sources(node.inputs[1]))
-                bare = Node(node.op, *node.inputs, label=BARE)
-                result = self.value(where(test, math.nan, bare), known, leaf)
-            elif node.op == "pick":
-                index, *choices = (self.value(each, known, leaf) for each in node.inputs)
-                result = self._pick(index, choices)
-            else:
-                inputs = [self.value(each, known, leaf) for each in node.inputs]
-                if any(each.type == self.wide for each in inputs):
-                    inputs = [self.widen(each) for each in inputs]
-                result = self._operation(node.op, *inputs)
-            known[node.key] = result
-        return known[node.key]
-
-    def _pick(self, index: ir.Value, choices: list[ir.Value]) -> ir.Value:
-        """Through memory, since the processor could not predict a branch on the choice."""
-        table = self.new_array(self.wide, len(choices))
-        for n, choice in enumerate(choices):
-            self.put(choice, self.at(table, n))
-        return self.get(self.at(table, self.code.fptosi(index, INT)))
-
-    def _operation(self, op: str, a: ir.Value, *others: ir.Value) -> ir.Value:
-        code, real = self.code, a.type
-        if arithmetic := {"+": code.fadd, "-": code.fsub, "*": code.fmul, "/": code.fdiv}.get(op):
-            return arithmetic(a, *others)
-        if op in COMPARISONS:
-            compare = code.fcmp_unordered if op == "!=" else code.fcmp_ordered
-            return code.uitofp(compare(op, a, *others), real)
-        if op == "where":
-            return code.select(code.fcmp_unordered("!=", a, real(None)), *others)
-        if op in ("min", "max"):
-            beyond = code.fcmp_ordered("<" if op == "min" else ">", *others, a)
-            return code.select(beyond, *others, a)
-        if op == "sqrt":
-            name = "llvm.sqrt.f64" if real == DOUBLE else f"llvm.sqrt.v{self.lanes}f64"
-            signature = ir.FunctionType(real, [real])
-            sqrt = numba.core.cgutils.get_or_insert_function(self.module, signature, name)
-            return code.call(sqrt, [a])
-        # The rest take a double apart: 1 sign bit, 11 exponent bits biased by 1023, 52 of fraction.
-        whole = INT if real == DOUBLE else ir.VectorType(INT, self.lanes)
-        bits = code.bitcast(a, whole)
-        if op == "two_to_low_bits":
-            return code.bitcast(code.shl(bits, whole(52)), real)
-        if op == "mantissa":
-            return code.bitcast(
-                code.or_(code.and_(bits, whole(2**52 - 1)), whole(1023 << 52)), real
-            )
-        if op == "exponent":  # placed in the fraction of 2^52, which is quicker than converting
-            shifted = code.or_(code.lshr(bits, whole(52)), whole((1023 + 52) << 52))
-            return code.fsub(code.bitcast(shifted, real), real(2.0**52 + 1023))
-        raise NotImplementedError(op)
+        if node.op == "pick" and node.key not in known:
+            # Through memory, since the processor could not predict a branch on the choice.
+            index, *choices = (self.value(each, known, leaf) for each in node.inputs)
+            table = self.new_array(self.wide, len(choices))
+            for n, choice in enumerate(choices):
+                self.put(choice, self.at(table, n))
+            known[node.key] = self.get(self.at(table, self.code.fptosi(index, INT)))
+        return super().value(node, known, leaf)

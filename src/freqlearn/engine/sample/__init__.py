@@ -1,0 +1,1 @@
+"""From a likelihood to the posterior of a population and its people."""

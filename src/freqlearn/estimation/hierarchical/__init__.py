@@ -1,0 +1,1 @@
+"""Estimating everyone at once, with a population that they come from."""
