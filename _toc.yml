@@ -12,6 +12,7 @@ parts:
       - file: book/primer/comparison
       - file: book/primer/mixed-models
       - file: book/primer/own-model
+      - file: book/primer/hierarchical
   - caption: Don et al. (2019)
     chapters:
       - file: book/don2019/task
@@ -37,6 +38,7 @@ parts:
       - file: book/beyond/switching
       - file: book/beyond/hu-inferences
       - file: book/beyond/recovery
+      - file: book/beyond/pooling
       - file: book/beyond/tournament
       - file: book/beyond/planning
   - caption: Classroom
@@ -54,6 +56,7 @@ parts:
       - file: book/reference/file-format
       - file: book/reference/api
       - file: book/reference/models
+      - file: book/reference/hierarchical
       - file: book/reference/engine
       - file: book/reference/statistics
       - file: book/reference/conventions

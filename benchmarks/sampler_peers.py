@@ -134,9 +134,8 @@ def stan_draws(trials, k, centred):
         (file := Path(folder, "decay.stan")).write_text(STAN)
         model = CmdStanModel(stan_file=file, stanc_options={"O1": True})
         began = getrusage(RUSAGE_CHILDREN).ru_utime
-        fit = model.sample(
-            data, 1, seed=1, inits=1, iter_warmup=WARM_UP, iter_sampling=DRAWS, show_progress=False
-        )
+        lengths = {"iter_warmup": WARM_UP, "iter_sampling": DRAWS}
+        fit = model.sample(data, chains=1, seed=1, inits=1, show_progress=False, **lengths)
         seconds = getrusage(RUSAGE_CHILDREN).ru_utime - began
         return _columns(*map(fit.stan_variable, ("mu", "spread", "root"))), seconds
 

@@ -15,8 +15,8 @@ from freqlearn.site.chapters import page_names, read_chapter, read_chapters
 from freqlearn.site.execution import run_chapters
 
 CHAPTERS = read_chapters(PROJECT)
-# The front page, the scorecard and these only sum up or hand out; they teach no analysis.
-NO_EXERCISES = re.compile(r"verdict|assignment|reference/")
+# These only hand out or list. Like the pages that sum up, they teach no analysis.
+NO_EXERCISES = re.compile(r"assignment|reference/")
 ANALYSES = [c for c in CHAPTERS if not c.summarises and not NO_EXERCISES.search(c.name)]
 
 

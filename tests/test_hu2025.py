@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from freqlearn import ledger, stats
+from freqlearn import stats
 from freqlearn.paths import PROJECT
 from freqlearn.studies import SIMULATED_VARIABLE, hu2025
 from freqlearn.studies.downloads import DataUnavailableError
@@ -142,18 +142,3 @@ def test_the_papers_regressions_agree_with_lme4(trials):
             columns = ["estimate", "se", "statistic", "p"]
             assert_allclose(table[columns], expected[columns], atol=1e-4, err_msg=name)
             assert_allclose(table["df"], expected["df"], rtol=1e-4, err_msg=name)
-
-
-def test_the_verdict_chapter_repeats_the_other_chapters_analyses():
-    scorecard = ledger.collect(PROJECT / "book" / "hu2025")
-    columns = {"evidence": "recomputed", "evidence_authors_fits": "from_authors_fits"}
-    for tests, column in columns.items():
-        estimates = scorecard.numbers[column].filter(regex=r"\.beta$").dropna().to_numpy(float)
-        slopes = [
-            test
-            for id, claim in scorecard.claim_rows.items()
-            if id not in ("hu2025.preference", "hu2025.best_models")
-            for test in claim[tests]
-        ]
-        assert len(slopes) >= 10
-        assert [t["what"] for t in slopes if not np.isclose(estimates, t["estimate"]).any()] == []

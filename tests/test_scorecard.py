@@ -49,10 +49,35 @@ def test_stored_verdicts_follow_the_present_rules(numbers):
 
 
 @each_paper
-def test_every_claim_has_a_verdict(scorecard, paper):
+def test_every_claim_has_its_verdicts(scorecard, paper):
     claims = scorecard.claims.query("paper == @paper")
-    assert len(claims) == 9
-    assert claims.index[~claims["verdict"].isin(["reproduced", "not reproduced"])].tolist() == []
+    assert claims["headline"].iloc[0]
+    by_test = claims.groupby("test")["verdict"].agg(set)
+    assert by_test["paper"] <= {"reproduced", "not reproduced"}
+    assert by_test["ours"] == {"no test in the paper"}
+    assert claims["robustness"].eq("").equals(~claims["effect"])
+    assert set(claims.query("robustness == 'not tested'").index) <= {"hu2025.switching"}
+
+
+def test_the_papers_test_is_where_robustness_starts(scorecard):
+    """The replication and the robustness chapters compute these apart."""
+    same = ["don2019.ca", "don2019.cb", "don2019.learning", "don2019.decay_fits"]
+    same += ["don2019.extensions", "don2019.family", "don2019.uncertainty_weight"]
+    same += [id for id in scorecard.robustness_rows if id.startswith("hu2025")]
+    for id in set(same) - {"hu2025.best_models", "hu2025.decay_fit"}:
+        analyses = scorecard.robustness_rows[id]["analyses"]
+        tested = [test["estimate"] for test in scorecard.claim_rows[id]["evidence"]]
+        for first in (a for a in analyses if a["name"] == analyses[0]["name"]):
+            assert min(abs(first["estimate"] - value) for value in tested) < 1e-3, (id, first)
+
+
+def test_most_wrong_rows_fail_every_tolerance(scorecard):
+    assert scorecard.wrong_rows()["passed"].max() < 0.25
+
+
+def test_a_summary_of_unexplained_numbers_has_no_cause_shown(scorecard):
+    notes = scorecard.numbers["note"].filter(regex=r"table5\.\w+_data\.").dropna()
+    assert len(notes) and not notes.str.startswith("Cause shown").any()
 
 
 @pytest.mark.parametrize("paper", ["don2019"])

@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -63,6 +64,7 @@ def _parser() -> argparse.ArgumentParser:
     build.add_argument("--no-execute", action="store_true", help="use the stored outputs")
     build.add_argument("--simulated", action="store_true", help="run on a simulated cohort")
     build.add_argument("--update", action="store_true", help="store the new outputs in book/")
+    build.add_argument("--remake", action="store_true", help="rerun the stored simulations too")
 
     fit = command("fit", "Fit learning models to your own data, and write a report.")
     fit.set_defaults(run=_fit)
@@ -181,7 +183,10 @@ def _fit(options: argparse.Namespace) -> None:
 def _build(options: argparse.Namespace) -> None:
     from freqlearn.site.build import build, find_project
     from freqlearn.studies import is_simulated
+    from freqlearn.studies.stored import REMAKE_VARIABLE
 
+    if options.remake:
+        os.environ[REMAKE_VARIABLE] = "1"
     build(
         find_project(Path.cwd()),
         options.chapters,

@@ -4,12 +4,14 @@ A chapter hands its results to `compare`, `claim` or `robustness`. Each shows a 
 keeps the same record in that output's metadata, from where `collect` gathers the scorecard.
 """
 
-from freqlearn.ledger.claims import CLAIMS, Evidence, claim, claims
-from freqlearn.ledger.collection import Scorecard, collect, write_csv
+from freqlearn.ledger.claim_list import CLAIMS, claim_list
+from freqlearn.ledger.claims import Evidence, claim, claims
+from freqlearn.ledger.collection import collect, write_csv
 from freqlearn.ledger.numbers import Note, compare
 from freqlearn.ledger.published import PAPERS, printed, published
-from freqlearn.ledger.robust import robustness, robustness_verdict
+from freqlearn.ledger.robust import robustness, subsample
 from freqlearn.ledger.rules import rules, verdict
+from freqlearn.ledger.scorecard import Scorecard
 
 __all__ = [
     "CLAIMS",
@@ -18,14 +20,15 @@ __all__ = [
     "Note",
     "Scorecard",
     "claim",
+    "claim_list",
     "claims",
     "collect",
     "compare",
     "printed",
     "published",
     "robustness",
-    "robustness_verdict",
     "rules",
+    "subsample",
     "verdict",
     "write_csv",
 ]

@@ -8,36 +8,15 @@ from typing import Any
 
 import pandas as pd
 
+from freqlearn.ledger.claim_list import CLAIMS, UNTESTED_IN_PAPER, check_claim
 from freqlearn.ledger.record import Output, Row, badge, stored
 from freqlearn.ledger.rules import ALPHA, SIMULATED
 from freqlearn.plots.numbers import format_number, p_clause
 from freqlearn.plots.tables import html_block, html_note, html_table, text_table
 from freqlearn.studies import is_simulated
 
-REPRODUCED, NOT_REPRODUCED = "reproduced", "not reproduced"
+REPRODUCED, NOT_REPRODUCED, NO_TEST = "reproduced", "not reproduced", "no test in the paper"
 
-CLAIMS = {
-    "don2019.ex_ante": "Ex ante, average-reward models prefer C and cumulative ones A",
-    "don2019.learning": "People learn both training pairs",
-    "don2019.ca": "On CA people choose C less than the reward ratio, and less than chance",
-    "don2019.cb": "On CB people choose C less than the reward ratio",
-    "don2019.decay_fits": "Decay fits better than Delta",
-    "don2019.extensions": "Extensions improve Delta but do not beat Decay",
-    "don2019.decay_predicts": "Decay predicts test choices better than Delta",
-    "don2019.recovery": "Delta and Decay can be told apart",
-    "don2019.prediction_errors": "Delta's and Decay's prediction errors are strongly correlated",
-    "hu2025.preference": "C is preferred in Baseline and A in Frequency",
-    "hu2025.transfer": "Training accuracy predicts transfer on AD and CB",
-    "hu2025.ca_reversal": "On CA, the relation with training accuracy turns negative in Frequency",
-    "hu2025.slopes": "In Frequency the AB slope is steeper and the CD slope flatter",
-    "hu2025.consistency": "Choices are consistent across conditions, except on CA and BD",
-    "hu2025.best_models": "Decay-Win and the Hybrid fit best",
-    "hu2025.decay_fit": "The Baseline C rate predicts Decay fit, not Delta fit",
-    "hu2025.weight": "The Baseline C rate predicts a lower Delta weight",
-    "hu2025.parameters": (
-        "Parameters are stable, and their relation to C choice changes with condition"
-    ),
-}
 _EXPECTATIONS = {
     ">": "above",
     "<": "below",
@@ -107,6 +86,31 @@ class Evidence:
         test = f"{statistic} = {format_number(row['statistic'])}"
         return cls(what, row["estimate"], row["low"], row["high"], expect, p=row["p"], test=test)
 
+    @classmethod
+    def from_mean(cls, what: str, test: pd.Series, expect: str, null: float = 0.0) -> "Evidence":
+        """A t-test from `stats.mean_test`, made against the same `null`, as the test of a claim.
+
+        >>> from freqlearn.stats import mean_test
+        >>> Evidence.from_mean("Gain", mean_test([2, 3, 4]), expect=">").test
+        't(2) = 5.20'
+        """
+        words = f"t({test['df']:.0f}) = {format_number(test['t'])}"
+        return cls(
+            what, test["estimate"], test["low"], test["high"], expect, null, test["p"], words
+        )
+
+    @classmethod
+    def from_simulation(
+        cls, what: str, estimate: float, error: float, expect: str, null: float = 0.0
+    ) -> "Evidence":
+        """A simulated value with its Monte Carlo standard error, as the test of a claim.
+
+        >>> Evidence.from_simulation("P(C)", 0.51, 0.01, expect=">", null=0.5).holds
+        False
+        """
+        low, high = estimate - 1.96 * error, estimate + 1.96 * error
+        return cls(what, estimate, low, high, expect, null, test="Monte Carlo interval")
+
     @property
     def holds(self) -> bool:
         """Whether the result has the paper's direction and conclusion."""
@@ -124,6 +128,8 @@ def claim(
     id: str, *evidence: Evidence, from_authors_fits: Sequence[Evidence] = (), note: str = ""
 ) -> Output:
     """Judge one claim: it is reproduced when every test holds. End a cell with this.
+
+    Where the paper has no test, the evidence is shown as ours and counts as neither.
 
     Parameters
     ----------
@@ -160,10 +166,14 @@ def claims(
     return _output([_judge(id, tests, (), notes.get(id, "")) for id, tests in evidence.items()])
 
 
-def check_claim(id: str) -> None:
-    """Refuse an id that is not a claim's."""
-    if id not in CLAIMS:
-        raise KeyError(f"There is no claim {id!r}. The claims are {', '.join(CLAIMS)}.")
+def our_finding(row: Row) -> str:
+    """What our own test says of a claim that the paper does not test."""
+    if row["verdict"] != NO_TEST:
+        return ""
+    found = {test["holds"] for test in row["evidence"]}
+    if len(found) == 2:
+        return "ours partly agrees"
+    return "ours cannot decide" if not found else f"ours {'agrees' if found.pop() else 'disagrees'}"
 
 
 def format_interval(row: Mapping[str, Any], digits: int) -> str:
@@ -180,13 +190,14 @@ def format_expectation(row: Mapping[str, Any]) -> str:
 
 def show_claim(row: Row, heading: str = "") -> tuple[str, str]:
     """The HTML and the text of one judged claim."""
-    header = ["Quantity and test", "Estimate [95% interval]", "Claimed", "Holds"]
+    whose = "Our test" if row["id"] in UNTESTED_IN_PAPER else "The paper's test"
+    header = [whose, "Estimate [95% interval]", "Claimed", "As claimed"]
     html, text = "", []
     for title, verdict, tests in (
         (heading or CLAIMS[row["id"]], row["verdict"], row["evidence"]),
         ("From the authors' fits", row["verdict_authors_fits"], row["evidence_authors_fits"]),
     ):
-        if not tests:
+        if not verdict:
             continue
         cells = [
             [
@@ -198,8 +209,10 @@ def show_claim(row: Row, heading: str = "") -> tuple[str, str]:
             for test in tests
         ]
         html += f'<p style="margin:1em 0 0"><b>{escape(title)}.</b> {badge(verdict)}</p>'
-        html += html_table(header, [map(escape, c) for c in cells], [True, False, True, True])
-        text += [f"{title}: {verdict}.", text_table(header, cells)]
+        text.append(f"{title}: {verdict}.")
+        if cells:
+            html += html_table(header, [map(escape, c) for c in cells], [True, False, True, True])
+            text.append(text_table(header, cells))
     if row["note"]:
         html += html_note(f"<i>Note.</i> {escape(row['note'])}")
         text.append(row["note"])
@@ -208,21 +221,23 @@ def show_claim(row: Row, heading: str = "") -> tuple[str, str]:
 
 def _judge(id: str, ours: Sequence[Evidence], theirs: Sequence[Evidence], note: str) -> Row:
     check_claim(id)
-    if not ours:
+    if not ours and not (id in UNTESTED_IN_PAPER and note):
         raise ValueError(f"The claim {id!r} needs at least one test.")
     return {
         "id": id,
-        "verdict": _verdict(ours),
+        "verdict": _verdict(id, ours),
         "evidence": [_record(test) for test in ours],
-        "verdict_authors_fits": _verdict(theirs) if theirs else None,
+        "verdict_authors_fits": _verdict(id, theirs) if theirs else None,
         "evidence_authors_fits": [_record(test) for test in theirs],
         "note": None if is_simulated() else " ".join(note.split()) or None,
     }
 
 
-def _verdict(tests: Sequence[Evidence]) -> str:
+def _verdict(id: str, tests: Sequence[Evidence]) -> str:
     if is_simulated():
         return SIMULATED
+    if id in UNTESTED_IN_PAPER:
+        return NO_TEST
     return REPRODUCED if all(test.holds for test in tests) else NOT_REPRODUCED
 
 

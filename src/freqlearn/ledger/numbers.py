@@ -49,6 +49,11 @@ class Note:
     def __str__(self) -> str:
         return f"{STATUSES[self.status]}: {' '.join(self.text.split())}"
 
+    def confirm(self, still_true: bool) -> None:
+        """Stop the chapter if the check behind this note no longer bears it out."""
+        if not still_true and not is_simulated():
+            raise ValueError(f"The results no longer bear out this note, so rewrite it. {self}")
+
     def applies_to(self, name: str) -> bool:
         """Whether the note covers this id, given without its prefix."""
         patterns = [self.covers] if isinstance(self.covers, str) else self.covers

@@ -21,6 +21,7 @@ class Printed:
     relation: str
     printed: str
     kind: str
+    statistic: str
 
     @property
     def mantissa(self) -> str:

@@ -11,12 +11,13 @@ _GOOD, _FAIR, _POOR, _NONE = "#CDEBDF", "#DCEAF7", "#FBDCC4", "#E6E6E6"
 _TINTS = {
     "match": _GOOD,
     "reproduced": _GOOD,
-    "robust": _GOOD,
+    "holds": _GOOD,
     "close": _FAIR,
-    "sensitive": _FAIR,
+    "depends": _FAIR,
     "differs": _POOR,
     "not reproduced": _POOR,
-    "not robust": _POOR,
+    "unsupported": _POOR,
+    "contradicted": _POOR,
 }
 
 

@@ -1,8 +1,8 @@
 """When a recomputed number matches, is close to, or differs from a printed one."""
 
 import math
-import re
 from dataclasses import dataclass
+from itertools import permutations
 
 import pandas as pd
 
@@ -11,44 +11,37 @@ from freqlearn.ledger.published import Printed, look_up
 MATCH, CLOSE, DIFFERS = "match", "close", "differs"
 UNCOVERED, SIMULATED = "not yet recomputed", "no verdict (simulated)"
 ALPHA = 0.05
-MONTE_CARLO_ERRORS = 3
 
 
 @dataclass(frozen=True)
 class Rule:
-    """The tolerance for one kind of statistic, which is told by the ending of its id."""
+    """The tolerance for one kind of statistic."""
 
     kind: str
-    pattern: str
     absolute: float = 0
     relative: float = 0
     factor: float = 1
     conclusion: str = ""
+    errors: float = 3  # Monte Carlo standard errors
 
 
 SIGN, SIDE, BAND = "same sign and significance", "same side of .05", "same side of 1/3 and of 3"
 
-# The first pattern that fits an id decides.
-RULES = (
-    Rule("Sample, design and degrees of freedom", r"\.(sample|design|ratio)\.|\.df\d?$|\.n$"),
-    Rule("Counts of trials", r"\.fig7\..*(total|predicted_[ac])$"),
-    Rule("p-values", r"\.p(_adjusted)?$", 0.005, 0.10, conclusion=SIDE),
-    Rule("Bayes factors", r"\.(bf|bf10|bayes_factor)$", factor=1.5, conclusion=BAND),
-    Rule("t, z and F", r"\.[tf]$", 0.02, 0.05, conclusion=SIGN),
-    Rule("Coefficients, standard errors and r", r"\.(beta|se|r)$", 0.005, 0.05, conclusion=SIGN),
-    Rule("BIC, AICc and their differences", r"\.d?(bic|aicc)$", 1, conclusion=SIGN),
-    Rule(
-        "Mean fitted parameters", r"\.(c|alpha(_...)?|gamma|lambda|w|retention|decay)$", 0.03, 0.1
-    ),
-    Rule("People best fitted, Dirichlet counts", r"\.(n_best|vb_alpha)$", 3, 0.10),
-    Rule("Prediction error (RMSE)", r"\.table[34]\.", 0.015),
-    Rule(
-        "Model-based probabilities and shares",
-        r"\.(exante|table5|power)\.|\.(percent|accuracy|bic_weight|vb_r|vb_exceedance)$",
-        0.03,
-    ),
-    Rule("Means, SDs, η² and pseudo R²", r"\.(mean|median|sd|eta2p|reward_ratio|exp\d)$", 0.003),
-)
+# By the column `statistic` of the published numbers.
+RULES = {
+    "design": Rule("Sample, design and degrees of freedom"),
+    "draw": Rule("One random draw of predictions", errors=2),
+    "p": Rule("p-values", 0.005, 0.10, conclusion=SIDE),
+    "bayes factor": Rule("Bayes factors", factor=1.5, conclusion=BAND),
+    "test statistic": Rule("t, z and F", 0.02, 0.05, conclusion=SIGN),
+    "coefficient": Rule("Coefficients, standard errors and r", 0.005, 0.05, conclusion=SIGN),
+    "criterion": Rule("BIC, AICc and their differences", 1, conclusion=SIGN),
+    "parameter": Rule("Mean fitted parameters", 0.005, 0.02),
+    "people": Rule("People best fitted, Dirichlet counts", 3, 0.10),
+    "rmse": Rule("Prediction error (RMSE)", 0.003),
+    "share": Rule("Model-based probabilities and shares", 0.005),
+    "mean": Rule("Means, SDs, η² and pseudo R²", 0.003),
+}
 
 
 def rules() -> pd.DataFrame:
@@ -58,7 +51,7 @@ def rules() -> pd.DataFrame:
     ['0.005 or 10%', 'same side of .05']
     """
     rows = {}
-    for rule in RULES:
+    for rule in RULES.values():
         limits = [f"{rule.absolute:g}"] * (rule.absolute > 0)
         limits += [f"{rule.relative:.0%}"] * (rule.relative > 0)
         limits += [f"a factor of {rule.factor:g}"] * (rule.factor > 1)
@@ -69,7 +62,7 @@ def rules() -> pd.DataFrame:
 
 def rule_for(id: str) -> Rule:
     """The rule for a printed number's kind."""
-    return next(rule for rule in RULES if re.search(rule.pattern, id))
+    return RULES[look_up(id).statistic]
 
 
 def verdict(id: str, value: float, error: float = 0.0) -> str:
@@ -100,7 +93,7 @@ def verdict(id: str, value: float, error: float = 0.0) -> str:
     elif gap <= rounding:
         return MATCH
     absolute = rule.absolute * (100 if number.printed.endswith("%") else 1)
-    tolerance = max(absolute, rule.relative * abs(target), MONTE_CARLO_ERRORS * error)
+    tolerance = max(absolute, rule.relative * abs(target), rule.errors * error)
     near = gap <= tolerance + rounding or target / rule.factor <= value <= target * rule.factor
     return CLOSE if near and same_conclusion(number, value) else DIFFERS
 
@@ -126,3 +119,23 @@ def verdicts(values: dict[str, float], errors: dict[str, float]) -> dict[str, st
         if word == CLOSE and rule_for(id).conclusion == SIGN and id.rpartition(".")[0] in crossed:
             found[id] = DIFFERS
     return found
+
+
+def wrong_rows(numbers: pd.DataFrame) -> pd.DataFrame:
+    """For each kind of statistic, how often a wrong answer would count as a match or close.
+
+    A wrong answer is our value for another row of the same results: its id differs in one place,
+    such as the model, and the paper prints something else for it.
+    """
+    trials = []
+    known = numbers.dropna(subset="recomputed").fillna({"error": 0})
+    for (statistic, *_), rows in known.groupby(["statistic", "paper", "section"]):
+        for right, wrong in permutations(rows.itertuples(), 2):
+            a, b = right.Index.split("."), wrong.Index.split(".")
+            neighbours = len(a) == len(b) and a[-1] == b[-1] and sum(map(str.__ne__, a, b)) == 1
+            comparable = "=" == right.relation == wrong.relation and right.printed != wrong.printed
+            if neighbours and comparable:
+                passes = verdict(right.Index, wrong.recomputed, wrong.error) != DIFFERS
+                trials.append((RULES[statistic].kind, passes))
+    table = pd.DataFrame(trials, columns=["Kind of statistic", "passes"]).astype({"passes": bool})
+    return table.groupby("Kind of statistic")["passes"].agg(tried="size", passed="mean")

@@ -49,14 +49,12 @@ def describe_test(row: pd.Series, digits: int = 2) -> str:
 
 
 def word_for(row: pd.Series, above: str, below: str, neither: str) -> str:
-    """The wording that fits an estimate: significantly above zero, below it, or neither.
+    """The wording that fits an estimate: its interval is above zero, below it, or neither.
 
-    >>> word_for(pd.Series({"estimate": -0.32, "p": 0.005}), "rises", "falls", "is flat")
+    >>> word_for(pd.Series({"low": -0.52, "high": -0.11}), "rises", "falls", "is flat")
     'falls'
     """
-    if not row["p"] < 0.05:
-        return neither
-    return above if row["estimate"] > 0 else below
+    return above if row["low"] > 0 else below if row["high"] < 0 else neither
 
 
 def draw_prediction(

@@ -44,8 +44,9 @@ class Chapter:
 
     @property
     def summarises(self) -> bool:
-        """Whether it reads other chapters' outputs, as notebooks directly in ``book/`` may."""
-        return PurePosixPath(self.name).parent.name == "book"
+        """Whether it reads other chapters' outputs: it collects the ledger, or is in ``book/``."""
+        collects = any("ledger.collect(" in cell.source for cell in self.code_cells)
+        return collects or PurePosixPath(self.name).parent.name == "book"
 
     @property
     def is_simulated(self) -> bool:

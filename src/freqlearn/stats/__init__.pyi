@@ -2,6 +2,8 @@ from .anova_bayes import anova_bayes_factor as anova_bayes_factor
 from .contrasts import contrast as contrast
 from .contrasts import mean_test as mean_test
 from .contrasts import share_test as share_test
+from .false_alarms import checked_correlation as checked_correlation
+from .false_alarms import checked_mean as checked_mean
 from .intervals import share_interval as share_interval
 from .intervals import t_interval as t_interval
 from .linear_mixed import lmer as lmer

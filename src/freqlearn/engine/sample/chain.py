@@ -131,7 +131,7 @@ class Chain:
             )
             glides.append(self.glide(tuning, condition, particles))
             choose_particles(runs, condition, particles, self.rng.random(len(runs)), self.people)
-            self.wander(tuning.proposals, condition)
+        self.wander(tuning.proposals)
         self.settle(particles)
         carried = np.full(len(self.position), np.nan)
         counts = (tuning.carry_chance + self.rng.random(len(carried))).astype(int)
@@ -184,22 +184,15 @@ class Chain:
             self.position, particles.weight[:] = position, trial.weight
         return first_slopes, accepted
 
-    def wander(self, proposals: Proposals, condition: int) -> None:
-        (likelihoods, cohort, layout), k = self.target, self.k
-        n, width = self.people.values.shape
-        given = (
-            likelihoods,
-            proposals,
-            layout,
-            at_position(layout, self.position),
-            cohort,
-            condition,
-        )
-        luck = self.rng.standard_normal((n, LANES + 1, k)), self.rng.random((n, 3))
+    def wander(self, proposals: Proposals) -> None:
+        (likelihoods, cohort, layout), (n, width) = self.target, self.people.values.shape
+        given = (likelihoods, proposals, layout, at_position(layout, self.position), cohort)
+        luck = self.rng.standard_normal((n, LANES + 1, width)), self.rng.random((n, 3))
 
         def work(first: int, stop: int) -> None:
-            room = new_points(LANES, k, False), np.empty((k, k)), np.empty((2, width + LANES))
-            moves.wander(first, stop, *given, *luck, self.people, *room)
+            room = map(np.empty, [(width, width), (width // self.k, LANES), (2, width + LANES)])
+            points = new_points(LANES, self.k, False)
+            moves.wander(first, stop, *given, *luck, self.people, points, *room)
 
         self.share(work, n)
 

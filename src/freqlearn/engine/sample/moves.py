@@ -23,65 +23,68 @@ def wander(
     layout: Layout,
     population: Gaussian,
     cohort: Cohort,
-    condition: int,
     steps: ndarray,
     luck: ndarray,
     people: People,
     points: Points,
     root: ndarray,
+    nll: ndarray,
     room: ndarray,
 ) -> None:
-    """Each person picks among their value and `LANES` others, all drawn around one random centre.
+    """Each person picks among their values and `LANES` others, all drawn around one random centre.
 
-    `steps` holds standard normal draws, by person, candidate and parameter. The last leads to the
+    All their conditions move at once, since a trait's value in one pins its value in the others.
+    `steps` holds standard normal draws, by person, candidate and dimension. The last leads to the
     centre, so that the present value is like any other candidate.
     """
-    n, k = people.values.shape[1], len(root)
-    at, residual, weights = condition * k, room[0, :n], room[1, : LANES + 1]
+    n, k = len(root), likelihoods.bounds.shape[1]
+    residual, weights = room[0, :n], room[1, : LANES + 1]
     for person in range(first, stop):
-        run, pattern, values = (
-            cohort.run[person, condition],
-            cohort.pattern[person],
-            people.values[person],
-        )
-        if run == ABSENT:
-            continue
-        precision, step = population.precision[pattern], steps[person]
-        component = int(luck[person, 0] * proposals.centre.shape[1])
-        for a in range(k):
+        runs, pattern, values = cohort.run[person], cohort.pattern[person], people.values[person]
+        precision, present = population.precision[pattern], layout.present[pattern]
+        component, step = int(luck[person, 0] * proposals.centre.shape[1]), steps[person]
+        for a in range(n):
             for b in range(a + 1):
-                root[a, b] = proposals.information[run, component, a, b] + precision[at + a, at + b]
+                root[a, b] = precision[a, b]
+                if present[a] and a // k == b // k:
+                    root[a, b] += proposals.information[runs[a // k], component, a % k, b % k]
         cholesky(root, root)
-        length = LONGEST_WANDER / np.sqrt(k) * (0.15 + 0.85 * luck[person, 1])
+        length = LONGEST_WANDER / np.sqrt(n) * (0.15 + 0.85 * luck[person, 1])
         for lane in range(LANES):
-            for a in range(k):
-                step[lane, a] = length * (step[lane, a] + step[LANES, a])
+            for a in range(n):
+                step[lane, a] = length * (step[lane, a] + step[LANES, a]) * present[a]
             solve_upper(root, step[lane])
-            for a in range(k):
-                points.at[lane, a] = values[at + a] + step[lane, a]
-        score(likelihoods, run, np.int64(0), points, np.int64(LANES))
 
-        residuals(
-            population.coefficients, cohort.x[person], layout.present[pattern], values, residual
-        )
-        weights[LANES] = -people.nll[person, condition]
-        for lane in range(LANES):
-            weights[lane] = -points.nll[lane]
-        for a in range(k):
+        for lane in range(LANES + 1):
+            weights[lane] = 0
+        for condition, run in enumerate(runs):
+            if run != ABSENT:
+                for lane in range(LANES):
+                    for a in range(condition * k, (condition + 1) * k):
+                        points.at[lane, a - condition * k] = values[a] + step[lane, a]
+                score(likelihoods, run, np.int64(0), points, np.int64(LANES))
+            for lane in range(LANES):
+                nll[condition, lane] = points.nll[lane] if run != ABSENT else 0
+                weights[lane] -= nll[condition, lane]
+            weights[LANES] -= people.nll[person, condition]
+
+        residuals(population.coefficients, cohort.x[person], present, values, residual)
+        for a in range(n):
             pull = 0.0
             for b in range(n):
-                pull += precision[at + a, b] * residual[b]
+                pull += precision[a, b] * residual[b]
             for lane in range(LANES):
                 slope = pull
-                for b in range(k):
-                    slope += 0.5 * precision[at + a, at + b] * step[lane, b]
+                for b in range(n):
+                    slope += 0.5 * precision[a, b] * step[lane, b]
                 weights[lane] -= step[lane, a] * slope
         exponentiate(weights)
         chosen = pick(weights, luck[person, 2])
         if chosen < LANES:
-            people.nll[person, condition] = points.nll[chosen]
-            for a in range(k):
-                values[at + a] += step[chosen, a]
+            for condition in range(len(runs)):
+                people.nll[person, condition] = nll[condition, chosen]
+            for a in range(n):
+                values[a] += step[chosen, a]
 
 
 @jit

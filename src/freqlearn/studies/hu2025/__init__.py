@@ -7,7 +7,7 @@ from freqlearn.studies.hu2025.data import (
 )
 from freqlearn.studies.hu2025.measures import inattentive, pair_rates, summarise_runs
 from freqlearn.studies.hu2025.models import HYBRIDS, MODELS
-from freqlearn.studies.hu2025.parameters import CLASSES, PARAMETERS, with_choices
+from freqlearn.studies.hu2025.parameters import CLASSES, PARAMETERS, stability_scores, with_choices
 from freqlearn.studies.hu2025.task import CONDITIONS, PAIRS, TASKS, TEST_PAIRS, TRAINING_PAIRS
 
 __all__ = [
@@ -25,6 +25,7 @@ __all__ = [
     "load_participants",
     "load_trials",
     "pair_rates",
+    "stability_scores",
     "summarise_runs",
     "with_choices",
 ]

@@ -1,6 +1,9 @@
 """Tables of fits, arranged for the paper's analyses of parameters."""
 
 import pandas as pd
+from scipy.stats import zscore
+
+from freqlearn.studies.hu2025.task import CONDITIONS
 
 PARAMETERS = ("c", "alpha", "alpha_neg", "gamma", "lambda", "w")
 CLASSES = {
@@ -20,3 +23,17 @@ def with_choices(fits: pd.DataFrame, runs: pd.DataFrame) -> pd.DataFrame:
     baseline = runs[runs["condition"] == "Baseline"].set_index("participant")["CA"]
     joined = fits.merge(runs, on=["participant", "condition"], validate="many_to_one")
     return joined.join(baseline.rename("baseline_rate"), on="participant")
+
+
+def stability_scores(pairs: pd.DataFrame) -> pd.Series:
+    """A score for each person, whose mean is the mean correlation between the two conditions.
+
+    `pairs` comes from `paired_parameters`. Each parameter of each model is standardised apart.
+
+    >>> values = {"Baseline": [1, 2, 3, 4, 5], "Frequency": [2, 1, 4, 3, 5]}
+    >>> pairs = pd.DataFrame({"participant": range(5), "model": "m", "parameter": "p", **values})
+    >>> float(stability_scores(pairs).mean().round(2))
+    0.8
+    """
+    z = pairs.groupby(["model", "parameter"])[list(CONDITIONS)].transform(zscore)
+    return z.prod(axis=1, skipna=False).groupby(pairs["participant"]).mean()
