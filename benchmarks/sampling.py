@@ -1,6 +1,7 @@
 """`fit_hierarchical` against NumPyro and Stan, on the hard case, and as people are added.
 
-    uv run --group benchmark python benchmarks/sampling.py [decay] [pvl] [hybrid] [growth]
+    uv run --group benchmark python benchmarks/sampling.py [decay] [pvl] [agreement]
+        [hybrid] [growth]
 
 Speed is the least effective sample size among the population's means, spreads and correlations,
 for each CPU second. Warm-up counts, and compiling does not. Stan runs if CMDSTAN is set. The peers
@@ -19,7 +20,7 @@ import numpy as np
 import pandas as pd
 import sampler_peers
 from arviz_stats.base import array_stats
-from scipy.special import logit
+from scipy.special import expit, logit
 
 import freqlearn as fl
 from freqlearn.studies import don2019, hu2025
@@ -33,6 +34,7 @@ def timed(trials, model, seed=1):
 
 def our_draws(trials, model, seed):
     posterior, _, seconds = timed(trials, model, seed)
+    assert posterior.unit == 1, "the peers take rewards as they are"
     draws = posterior.to_arviz()["posterior"]
     highs = [high for _, high in posterior.model.parameters.values()]
     parts = [logit(draws["population"] / highs), draws["spreads"], draws["correlations"]]
@@ -74,6 +76,15 @@ def pvl():
     )
 
 
+def agreement():
+    """Simulated people whose trials determine all four parameters, so that NUTS mixes well too."""
+    z = np.random.default_rng(1).normal([-1.5, -1.5, 0, -0.5], [0.5, 0.8, 1, 1], (40, 4))
+    learners = pd.DataFrame(expit(z) * [5, 1, 1, 5], columns=["c", "decay", "gamma", "lambda"])
+    phase = fl.Phase("training", {"AB": 100, "CD": 100, "AC": 100})
+    task = fl.Task({"A": 0.4, "B": 0, "C": 0.5, "D": -0.1}, [phase], sd=1)
+    return against_peers(fl.simulate("decay_pvl", task, learners, seed=1), "decay_pvl")
+
+
 def hybrid():
     timed(don2019.load_trials(), "decay")
     for condition, trials in hu2025.load_trials().groupby("condition"):
@@ -99,7 +110,7 @@ def growth():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (growth, hybrid, decay, pvl)}
+    parts = {part.__name__: part for part in (growth, hybrid, decay, pvl, agreement)}
     for name in sys.argv[1:] or parts:
         for row in parts[name]():
             print(

@@ -128,8 +128,9 @@ def test_a_claim_needs_every_test():
 
 
 def test_our_own_test_counts_as_neither(tmp_path):
-    good, bad = Evidence("x", 2, 1, 3, ">"), Evidence("y", 0, -1, 1, ">")
+    good, bad = Evidence("x", 2, 1, 3, ">"), Evidence("y", -2, -3, -1, ">")
     cases = {
+        "hu2025.stability": ([Evidence("z", 0, -1, 1, "<")], "ours cannot decide"),
         "don2019.most_people": ([good], "ours agrees"),
         "don2019.prediction_errors": ([bad], "ours disagrees"),
         "don2019.decay_predicts": ([good, bad], "ours partly agrees"),

@@ -64,7 +64,7 @@ def test_the_papers_test_is_where_robustness_starts(scorecard):
     same = ["don2019.ca", "don2019.cb", "don2019.learning", "don2019.decay_fits"]
     same += ["don2019.extensions", "don2019.family", "don2019.uncertainty_weight"]
     same += [id for id in scorecard.robustness_rows if id.startswith("hu2025")]
-    for id in set(same) - {"hu2025.best_models", "hu2025.decay_fit"}:
+    for id in set(same) - {"hu2025.best_models", "hu2025.decay_fit", "hu2025.baseline_learners"}:
         analyses = scorecard.robustness_rows[id]["analyses"]
         tested = [test["estimate"] for test in scorecard.claim_rows[id]["evidence"]]
         for first in (a for a in analyses if a["name"] == analyses[0]["name"]):

@@ -170,10 +170,12 @@ def our_finding(row: Row) -> str:
     """What our own test says of a claim that the paper does not test."""
     if row["verdict"] != NO_TEST:
         return ""
-    found = {test["holds"] for test in row["evidence"]}
-    if len(found) == 2:
-        return "ours partly agrees"
-    return "ours cannot decide" if not found else f"ours {'agrees' if found.pop() else 'disagrees'}"
+    tests = row["evidence"]
+    if any(test["holds"] for test in tests):
+        return "ours agrees" if all(test["holds"] for test in tests) else "ours partly agrees"
+    # A test that finds nothing has not found the opposite.
+    clear = (t["low"] is not None and not t["low"] <= t["null"] <= t["high"] for t in tests)
+    return "ours disagrees" if any(clear) else "ours cannot decide"
 
 
 def format_interval(row: Mapping[str, Any], digits: int) -> str:

@@ -6,15 +6,34 @@ from html import escape
 import pandas as pd
 
 from freqlearn.ledger.claim_list import CLAIMS, OF_NO_EFFECT, claim_list
-from freqlearn.ledger.claims import format_interval, our_finding, show_claim
+from freqlearn.ledger.claims import (
+    NO_TEST,
+    NOT_REPRODUCED,
+    REPRODUCED,
+    format_interval,
+    our_finding,
+    show_claim,
+)
 from freqlearn.ledger.number_tables import show_numbers
 from freqlearn.ledger.published import PAPERS, published
 from freqlearn.ledger.record import Output, Row, badge, folded
-from freqlearn.ledger.robust_rules import CLEAR, UNTESTED, Verdict, judge, judge_parts, outcome
+from freqlearn.ledger.robust_rules import (
+    CLEAR,
+    DEPENDS,
+    HOLDS,
+    UNTESTED,
+    Verdict,
+    judge,
+    judge_parts,
+    outcome,
+)
 from freqlearn.ledger.robust_tables import estimate_and_range, show_robustness, verdict_badge
 from freqlearn.ledger.rules import DIFFERS, UNCOVERED, wrong_rows
+from freqlearn.plots.numbers import count_words
 from freqlearn.plots.tables import html_block, html_note, html_table, text_table
 
+_COUNTED = {NO_TEST: f"with {NO_TEST}", HOLDS: "holding", DEPENDS: "depending on a decision"}
+_IN_ORDER = (REPRODUCED, NOT_REPRODUCED, _COUNTED[HOLDS], _COUNTED[DEPENDS])
 _INSET = '<div style="margin:0 0 1em 1.1em">{}</div>'
 
 
@@ -51,6 +70,17 @@ class Scorecard:
             }
         return claim_list().join(pd.DataFrame.from_dict(rows, orient="index"))
 
+    def count_claims(self, paper: str | None = None) -> str:
+        """The verdicts on a paper's claims, or on all, as two sentences of Markdown."""
+        claims = self.claims if paper is None else self.claims.query("paper == @paper")
+        replication, robustness = (
+            count_words(filter(None, claims[column].replace(_COUNTED)), first=_IN_ORDER)
+            for column in ("verdict", "robustness")
+        )
+        return (
+            f"Of {len(claims)} claims: **{replication}**. Under other analyses: **{robustness}**."
+        )
+
     def wrong_rows(self) -> pd.DataFrame:
         """For each kind of statistic, how often our value for another row would pass."""
         return wrong_rows(self.numbers)
@@ -80,6 +110,7 @@ class Scorecard:
         for id in ids:
             claim, rows = claims.loc[id], (self.claim_rows, self.robustness_rows)
             notes = [found[id]["note"] for found in rows if id in found and found[id]["note"]]
+            notes = [f"{claim['estimate']}."] * bool(claim["estimate"]) + notes
             marked, plain = (" · ".join(filter(None, cells)) for cells in self._verdicts(claim))
             html += f'<p style="margin:.8em 0 0"><b>{escape(claim["claim"])}.</b> {marked}</p>'
             html += "".join(html_note(escape(note)) for note in notes)
@@ -155,4 +186,5 @@ class Scorecard:
                 plain[1] = f"{plain[1]} {claim['estimate']}".strip()
             html.append([first, marked[0], marked[1] or "–"])
             text.append([wording, *plain])
-        return html_table(header, html, [True] * len(header)), text_table(header, text)
+        table = html_table(header, html, [True] * len(header))
+        return f'<div class="claims">{table}</div>', text_table(header, text)
