@@ -17,7 +17,7 @@ def test_an_unpacked_wheel_hands_out_the_book_and_carries_no_raw_data(tmp_path):
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(installed)
     tables = {path.relative_to(installed).parent.as_posix() for path in installed.rglob("*.csv")}
-    assert tables == {"freqlearn/_project/data", "freqlearn/_project/data/published"}
+    assert tables == {f"freqlearn/_project/data{x}" for x in ("", "/published", "/stored")}
 
     code = """
 from freqlearn import cli, ledger, paths
