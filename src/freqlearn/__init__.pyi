@@ -3,7 +3,10 @@ from . import stats as stats
 from .comparison import compare_families as compare_families
 from .comparison import compare_models as compare_models
 from .estimation.fitting import fit as fit
+from .estimation.hierarchical.empirical import PopulationFit as PopulationFit
+from .estimation.hierarchical.empirical import fit_population as fit_population
 from .estimation.hierarchical.fitting import fit_hierarchical as fit_hierarchical
+from .estimation.hierarchical.population import Population as Population
 from .estimation.hierarchical.posterior import Posterior as Posterior
 from .estimation.hierarchical.prior_predictive import prior_predictive as prior_predictive
 from .estimation.hierarchical.priors import Priors as Priors

@@ -15,6 +15,7 @@ from freqlearn.models import Model, Models, get_models
 from freqlearn.trials import TrialError, code_trials, describe_run
 from freqlearn.units import unit_of_fit
 
+MAX_PARAMETERS = 12
 MAX_EFFORT = 100
 EVALUATED_TRIALS_A_PIECE = 30_000_000  # a few hundredths of a second
 
@@ -68,6 +69,9 @@ def fit(
     if not 0 < effort <= MAX_EFFORT:
         raise ValueError(f"`effort` must be above 0 and at most {MAX_EFFORT}.")
     chosen, runs = get_models(models), Runs.of(code_trials(trials))
+    for model in chosen:
+        if len(model.parameters) > MAX_PARAMETERS:
+            raise model.error(f"the search handles at most {MAX_PARAMETERS} parameters.")
     objectives, who = [Objective(model, runs) for model in chosen], runs.coded.runs
     units, answered = unit_of_fit(objectives, unit), runs.total(runs.trials.slot >= 0)
     results, pieces = [], []

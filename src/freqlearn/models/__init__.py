@@ -1,9 +1,10 @@
 """How a model is declared, the rules that models share, and the textbook models."""
 
+from freqlearn.models.accounts import account
 from freqlearn.models.additions import trace_rule, with_choice_trace, with_lapse, with_side_bias
 from freqlearn.models.catalogue import TEXTBOOK, Models, get_model, get_models
 from freqlearn.models.choice import inverse_temperature, reweigh, softmax, softmax_choice
-from freqlearn.models.combination import in_turn
+from freqlearn.models.combination import in_turn, renamed, softmax_of_sum
 from freqlearn.models.decay import (
     cumulative_rule,
     decay_forgone_rule,
@@ -30,6 +31,7 @@ __all__ = [
     "Model",
     "ModelError",
     "Models",
+    "account",
     "asymmetric_delta_rule",
     "average_rule",
     "cumulative_rule",
@@ -49,9 +51,11 @@ __all__ = [
     "inverse_temperature",
     "mixture_choice",
     "prospect_utility",
+    "renamed",
     "reweigh",
     "softmax",
     "softmax_choice",
+    "softmax_of_sum",
     "trace_rule",
     "uncertainty_choice",
     "with_choice_trace",

@@ -14,7 +14,6 @@ from freqlearn.models.choice import softmax_choice
 Rule = Callable[..., Any]
 Start = Mapping[str, float | Rule]
 
-MAX_PARAMETERS = 12
 TRIAL_NAMES = ("choice", "reward", "offered", "first_reward")
 RESULT_NAMES = (
     "participant",
@@ -153,8 +152,6 @@ class Model:
             if not isinstance(mapping := getattr(self, name), Mapping):
                 raise self.error(f"`{name}` must be a dict, with a name for each entry.")
             object.__setattr__(self, name, MappingProxyType(dict(mapping)))
-        if len(self.parameters) > MAX_PARAMETERS:
-            raise self.error(f"the search handles at most {MAX_PARAMETERS} parameters.")
         for name, bounds in self.parameters.items():
             if not _are_bounds(bounds):
                 raise self.error(

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from freqlearn.models.combination import RulesInTurn
+from freqlearn.models.combination import Combined
 from freqlearn.models.declaration import Model
 
 IN_PLACE = "Change it in place: value[choice] += x, value *= x or value[...] = x."
@@ -113,7 +113,7 @@ def _parts(name: str, thing: Any) -> Iterator[_Reached]:
         parts = list(thing.values() if isinstance(thing, dict) else thing)
     elif isinstance(thing, functools.partial):
         parts = [thing.func, thing.args, thing.keywords]
-    elif isinstance(thing, RulesInTurn):
+    elif isinstance(thing, Combined):
         parts = list(thing.rules)
     else:
         links = ("__self__", "__func__", "__wrapped__") if callable(thing) else ()

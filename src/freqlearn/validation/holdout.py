@@ -8,8 +8,9 @@ import pandas as pd
 from freqlearn.engine.compile.likelihood import SMALLEST_PROBABILITY
 from freqlearn.estimation.fitting import fit
 from freqlearn.estimation.prediction import predict
+from freqlearn.estimation.splits import check_test
 from freqlearn.models import Models, get_models
-from freqlearn.trials import TrialError, code_trials, describe_run
+from freqlearn.trials import code_trials
 
 
 def held_out(
@@ -63,18 +64,7 @@ def held_out(
     if rates.ndim != 1 or not rates.size or not ((rates >= 0) & (rates <= 1)).all():
         raise ValueError("`lapse` must be a share from 0 to 1, or a list of them.")
     chosen, coded = get_models(models), code_trials(trials)
-    if not isinstance(test, pd.Series) or test.dtype != bool or not test.index.equals(trials.index):
-        raise ValueError(
-            '`test` needs True or False for each of the trials, as in trials["phase"] == "test".'
-        )
-    hidden, answered = test.to_numpy(), coded.choice >= 0
-    if (late := test.groupby(coded.run).cummax().to_numpy() & ~hidden).any():
-        who = describe_run(trials, int(late.argmax()))
-        raise TrialError(f"Test trials must come last, but others follow them for {who}.")
-    for part, purpose in ((~hidden, "fit"), (hidden, "predict")):
-        if not (counts := np.bincount(coded.run, part & answered)).all():
-            who = describe_run(coded.runs, int(counts.argmin()))
-            raise TrialError(f"There is no answered trial to {purpose} for {who}.")
+    hidden, answered = check_test(coded, test), coded.choice >= 0
 
     fits = fit(trials[~hidden], chosen, unit=unit, effort=effort, seed=seed)
     scored = hidden & answered
