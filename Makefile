@@ -15,7 +15,7 @@ test: $(UV)
 	$(RUN) pytest --numprocesses auto --maxprocesses 4
 
 lab: $(UV)
-	$(RUN) jupyter lab book
+	$(RUN) freqlearn lab
 
 data: $(UV)
 	$(RUN) freqlearn data

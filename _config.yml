@@ -23,10 +23,11 @@ sphinx:
     - freqlearn.site.extension
   config:
     # Modules whose write_pages(folder) adds static pages to the site.
-    freqlearn_page_writers: [freqlearn.site.play, freqlearn.site.sliders]
+    freqlearn_page_writers: [freqlearn.site.play, freqlearn.site.sliders, freqlearn.site.search]
     html_static_path: [book/_static]
     html_use_index: false  # the search box does its job
     html_css_files: [book.css]
+    html_js_files: [book.js]
     html_context:
       default_mode: auto  # or the theme logs an error on a first visit
     html_theme_options:

@@ -2,6 +2,7 @@ format: jb-book
 root: book/index
 parts:
   - chapters:
+      - file: book/article
       - file: book/scorecard
   - caption: Primer
     chapters:
@@ -40,6 +41,10 @@ parts:
       - file: book/beyond/recovery
       - file: book/beyond/pooling
       - file: book/beyond/tournament
+      - file: book/beyond/commitment
+      - file: book/beyond/counting
+      - file: book/beyond/forecasts
+      - file: book/beyond/new-studies
       - file: book/beyond/planning
   - caption: Classroom
     chapters:
@@ -52,6 +57,7 @@ parts:
       - file: book/classroom/instructor-assignment
   - caption: Reference
     chapters:
+      - file: book/reference/install
       - file: book/reference/commands
       - file: book/reference/file-format
       - file: book/reference/api

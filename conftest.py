@@ -1,6 +1,7 @@
 """Which notebooks are checked, and how the tests share the cores."""
 
 import os
+import signal
 import sys
 from functools import cache
 
@@ -14,6 +15,8 @@ from freqlearn.studies.downloads import DataUnavailableError, fetch_all
 
 os.environ.update(KERNEL_ENVIRONMENT, FREQLEARN_OFFLINE="1")
 os.environ.pop(SIMULATED_VARIABLE, None)
+# A shell has its background jobs ignore Ctrl-C, which several tests press.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @cache
@@ -21,7 +24,7 @@ def why_no_data():
     try:
         fetch_all()
     except DataUnavailableError as error:
-        return str(error).partition(",")[0].splitlines()[0]
+        return str(error).partition(",")[0].splitlines()[0].rstrip(".")
     return None
 
 

@@ -14,7 +14,7 @@ MODULES = ["freqlearn", *re.findall(r"automodule:: (\S+)", PAGE)]
 
 
 def test_the_page_lists_all_that_the_package_exports():
-    listed = re.findall(r"auto(?:function|class|exception):: freqlearn\.(\w+)", PAGE)
+    listed = re.findall(r"auto(?:function|class|exception):: freqlearn\.(\w+)(?![\w.])", PAGE)
     assert sorted(listed) == sorted(set(freqlearn.__all__) - {"plots", "stats"})
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import freqlearn
+from freqlearn.exercises import RIGHT, answer_key
 from freqlearn.paths import PROJECT
 from freqlearn.site.chapters import page_names, read_chapter, read_chapters
 from freqlearn.site.execution import run_chapters
@@ -56,7 +57,40 @@ def test_has_objectives_a_time_and_exercises_with_solutions(chapter):
     exercises = re.findall(r"\*\*Exercise \d", " ".join(prose))
     solutions = [cell for cell in chapter.code_cells if "solution" in cell.metadata.get("tags", [])]
     assert len(solutions) >= len(exercises) >= 2
-    assert all(cell.outputs and "hide-cell" in cell.metadata.tags for cell in solutions)
+    cells = chapter.notebook.cells
+    for number, solution in enumerate(solutions, 1):
+        assert cells[cells.index(solution) - 1].source.startswith(
+            f"# Your answer to exercise {number}"
+        )
+        assert solution.source.startswith(f"# Solution {number}\n@exercises.solution({number})")
+        assert "hide-cell" in solution.metadata.tags
+        assert solution.metadata.jupyter == {"source_hidden": True, "outputs_hidden": True}
+        # JupyterLab shows the first line of a folded output.
+        label, *shown = (output.data["text/plain"] for output in solution.outputs)
+        assert "is hidden" in label and shown
+        has_check = (chapter.name.removeprefix("book/"), number) in answer_key()
+        assert (
+            has_check
+            == (RIGHT in shown)
+            == ("my_answer" in cells[cells.index(solution) - 1].source)
+        )
+
+
+@each(CHAPTERS)
+def test_code_that_the_site_hides_is_folded_in_jupyterlab(chapter):
+    for cell in chapter.code_cells:
+        if {"hide-input", "remove-input"} & set(cell.metadata.get("tags", [])):
+            assert cell.metadata.jupyter.source_hidden
+
+
+@each(CHAPTERS)
+def test_links_name_headings_as_jupyterlab_does(chapter):
+    for target, anchor in re.findall(r"\]\(([^()#:\s]*)#([^()\s]+)\)", str(chapter.notebook.cells)):
+        if not target.endswith(".md"):
+            file = (PROJECT / chapter.file).parent / (target or Path(chapter.file).name)
+            cells = read_chapter(file.parent, file.stem).notebook.cells
+            prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+            assert anchor in [x.replace(" ", "-") for x in re.findall(r"(?m)^#+ (.+)", prose)]
 
 
 @pytest.mark.simulated
@@ -70,6 +104,9 @@ def test_runs_on_the_simulated_cohort(chapter, tmp_path, monkeypatch):
         for output in cell.outputs:
             assert output.get("name") != "stderr", output.text
             assert output.get("metadata", {}).get("freqlearn_ledger", {}).get("simulated", True)
+            data = output.get("data", {})
+            if "image/png" in data or "Markdown object" in data.get("text/plain", ""):
+                assert "SIMULATED DATA" in str(data)
 
 
 def test_nbval_fails_when_a_learning_rule_is_changed(tmp_path):

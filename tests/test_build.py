@@ -16,6 +16,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 from freqlearn import cli
 from freqlearn.paths import PROJECT
 from freqlearn.site.chapters import read_chapters
+from freqlearn.site.lab import write_start_page
 
 LOADER = """
 from freqlearn.studies import is_simulated
@@ -176,18 +177,48 @@ def test_init_refuses_a_folder_with_files_in_it(project):
     assert contents(project) == before
 
 
-def test_a_student_copy_has_no_solutions(tmp_path):
-    def solutions(*options):
+def test_a_student_copy_keeps_the_checks_and_loses_every_answer(tmp_path):
+    def copy(*options):
         folder = tmp_path / str(len(options))
         assert cli.main(["init", str(folder), *options]) == 0
-        cells = [cell for chapter in read_chapters(folder) for cell in chapter.notebook.cells]
-        return folder, cells, [c for c in cells if "solution" in c.metadata.get("tags", [])]
+        pages = [folder / "_toc.yml", *folder.rglob("*.md"), *folder.rglob("*.ipynb")]
+        return "".join(page.read_text(encoding="utf-8") for page in pages)
 
-    _, all_cells, answers = solutions()
-    folder, student_cells, student_answers = solutions("--student")
-    assert answers
-    assert not student_answers
-    assert not {cell.source for cell in answers} & {cell.source for cell in student_cells}
-    assert len(student_cells) > 0.9 * len(all_cells)
-    for page in folder.rglob("instructor*"):
-        assert "left out of the student copy" in page.read_text(encoding="utf-8")
+    whole, student = copy(), copy("--student")
+    assert whole.count("my_answer)") == student.count("my_answer)") > 40
+    for answer in ["@exercises.solution", "<summary>Answers", r"instructor[\w-]*(\.md|\.ipynb|\n)"]:
+        assert re.search(answer, whole)
+        assert not re.search(answer, student)
+    assert not list((tmp_path / "1").rglob("instructor*"))
+
+
+def test_a_copy_of_a_chapter_a_bare_notebook_and_a_killed_build_do_no_harm(project):
+    shutil.copy(PROJECT / "book/don2019/ex-ante.ipynb", project / "book/part/sums.ipynb")
+    chapter = read_chapters(project)[1]
+    chapter.notebook.cells = [new_markdown_cell("# Title"), *chapter.code_cells]
+    del chapter.notebook.metadata["language_info"]
+    for name in ("sums", "sums-Copy1"):
+        nbformat.write(chapter.notebook, project / f"book/part/{name}.ipynb")
+    write(project, "index", "pass")
+    with subprocess.Popen([sys.executable, "-c", ""]) as ended:
+        pass
+    dead, alive = (project / f"_build/.stage-{pid}-x" for pid in (ended.pid, os.getpid()))
+    dead.mkdir()
+    alive.mkdir()
+    assert cli.main(["build", "--no-execute"]) == 0
+    assert list(project.glob("_build/.stage-*")) == [alive]
+    # No address is known, so a download says in words how to install.
+    first = nbformat.read(project / "_build/html/_sources/book/part/sums.ipynb", 4).cells[0]
+    assert "python -m pip install freqlearn-" in first.source
+    assert "colab" not in html(project, "part/sums")
+
+
+def test_the_start_page_lists_the_chapters_in_order_and_keeps_a_readers_notes(project):
+    write_start_page(project)
+    page = nbformat.read(project / "start.ipynb", 4)
+    page.cells.append(new_markdown_cell("My notes"))
+    nbformat.write(page, project / "start.ipynb")
+    write_start_page(project)
+    listing, notes = nbformat.read(project / "start.ipynb", 4).cells
+    assert re.findall(r"<(.*?)>", listing.source) == [x.file for x in read_chapters(project)]
+    assert notes.source == "My notes"

@@ -64,6 +64,7 @@ def test_the_lab_pools_a_folder_and_leaves_out_control_and_unfinished_games(tmp_
     hand_in("bb", {"Short": "A"})
     hand_in("ccc", {"Baseline": "C", "Frequency": "A"})
     hand_in("dddd", {"Don without feedback": "C"})
+    hand_in("eeeee", {"Losses": "C"})
     hand_in("quitter", {"Don without feedback": "C"}, length=240)
 
     cells = nbformat.read(PROJECT / "book/classroom/lab.ipynb", 4).cells

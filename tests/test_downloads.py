@@ -2,6 +2,7 @@
 
 import hashlib
 import http.server
+import os
 import threading
 
 import pytest
@@ -19,7 +20,11 @@ class Handler(http.server.BaseHTTPRequestHandler):
         if self.server.fault == "stalled":
             self.server.finished.wait()
             return
-        self.send_response(404 if self.server.fault == "absent" else 200)
+        busy = self.server.fault == "busy" or (self.server.fault, self.server.requests) == (
+            "once",
+            1,
+        )
+        self.send_response(429 if busy else 404 if self.server.fault == "absent" else 200)
         self.send_header("Content-Length", len(CONTENT))
         self.end_headers()
         bodies = {"cut short": CONTENT[:3000], "altered": CONTENT.lower()}
@@ -37,6 +42,7 @@ def server(tmp_path, monkeypatch):
         server.folder = tmp_path / "mes données"
         source = Source(hashlib.sha256(CONTENT).hexdigest(), server.url)
         monkeypatch.setattr(downloads, "SOURCES", {"trials.csv": source})
+        monkeypatch.setattr(downloads, "BACKOFF_SECONDS", 0)
         monkeypatch.setenv("FREQLEARN_DATA", str(server.folder))
         monkeypatch.setenv("FREQLEARN_OFFLINE", "0")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -63,7 +69,7 @@ def test_a_broken_download_leaves_nothing_and_says_what_to_do(server, fault, mon
     assert str(error.value).startswith("trials.csv")
     assert server.url in str(error.value)
     assert str(server.folder) in str(error.value)
-    assert not list(server.folder.iterdir())
+    assert not list(server.folder.glob("*"))
 
 
 def test_ctrl_c_during_a_download_leaves_nothing(server, monkeypatch):
@@ -72,7 +78,7 @@ def test_ctrl_c_during_a_download_leaves_nothing(server, monkeypatch):
 
     monkeypatch.setattr("tqdm.tqdm.update", interrupt)
     assert cli.main(["data"]) == 130
-    assert not list(server.folder.iterdir())
+    assert not list(server.folder.glob("*"))
 
 
 def test_offline_makes_no_request(server, monkeypatch, capsys):
@@ -94,3 +100,41 @@ def test_verifying_writes_nothing_so_the_folder_may_be_read_only(server):
     before = server.folder.stat().st_mtime_ns
     assert cli.main(["data"]) == 0
     assert server.folder.stat().st_mtime_ns == before
+
+
+def test_a_busy_server_is_asked_again(server):
+    server.fault = "once"
+    assert fetch("trials.csv").read_bytes() == CONTENT
+
+
+@pytest.mark.parametrize(("fault", "status", "requests"), [("busy", 429, 5), ("absent", 404, 1)])
+def test_a_refusal_shows_its_status(server, fault, status, requests):
+    server.fault = fault
+    with pytest.raises(DataUnavailableError, match=f"the server answered {status}"):
+        fetch("trials.csv")
+    assert server.requests == requests
+
+
+def test_a_proxy_that_is_set_wrongly_is_named(server, monkeypatch):
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", "http://")
+    with pytest.raises(DataUnavailableError, match=r"could not be downloaded.*Proxy"):
+        fetch("trials.csv")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="POSIX permissions")
+def test_a_download_can_be_shared_like_any_other_file(server):
+    path = fetch("trials.csv")
+    (other := path.with_name("other")).touch()
+    assert path.stat().st_mode == other.stat().st_mode
+
+
+def test_every_missing_file_is_named_at_once(server, monkeypatch):
+    fetch("trials.csv")
+    for name in ("second", "third"):
+        downloads.SOURCES[name] = Source("", f"{server.url}.{name}")
+    monkeypatch.setenv("FREQLEARN_OFFLINE", "1")
+    with pytest.raises(DataUnavailableError) as error:
+        fetch("second")
+    assert str(error.value).split()[-2:] == [f"{server.url}.second", f"{server.url}.third"]

@@ -13,7 +13,7 @@ import freqlearn
 PACKAGE = Path(freqlearn.__file__).parent
 # A module may import from its own layer and from those after it.
 LAYERS = [
-    "__main__ cli model_files site report classroom",
+    "__main__ cli model_files site report classroom exercises",
     "studies ledger plots",
     "validation",
     "estimation simulation comparison stats reading",

@@ -17,7 +17,9 @@ def test_an_unpacked_wheel_hands_out_the_book_and_carries_no_raw_data(tmp_path):
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(installed)
     tables = {path.relative_to(installed).parent.as_posix() for path in installed.rglob("*.csv")}
-    assert tables == {f"freqlearn/_project/data{x}" for x in ("", "/published", "/stored")}
+    assert tables == {
+        f"freqlearn/_project/data{x}" for x in ("", "/published", "/stored", "/forecasts")
+    }
 
     code = """
 from freqlearn import cli, ledger, paths

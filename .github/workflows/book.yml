@@ -18,12 +18,12 @@ jobs:
           - {python: "3.11", data: true}
           - {python: "3.13", data: true, publish: true}
           # Without the data, the chapters run on the simulated cohort.
-          - {python: "3.12", data: false}
+          - {python: "3.14", data: false}
     env:
       UV_PYTHON: ${{ matrix.python }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: ${{ matrix.python }}
       - if: matrix.data
@@ -31,10 +31,35 @@ jobs:
       - run: make test
       - if: matrix.publish
         run: make book
+        env:
+          FREQLEARN_REPOSITORY: ${{ github.repository }}
       - if: matrix.publish
-        uses: actions/upload-pages-artifact@v3
+        uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
+      - if: matrix.publish
+        uses: actions/upload-artifact@v7
+        with:
+          name: notebooks
+          path: _build/html/_sources
+
+  # What a student does, with pip and without make.
+  student:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.13"
+      - run: python -m pip install .
+      - run: python -m freqlearn init course --student
+      - run: python -m freqlearn build primer
+        working-directory: course
+      - run: python -m freqlearn fit tests/faults/rare-loss.csv --options A,B
 
   publish:
     if: github.event_name == 'push'
@@ -42,6 +67,7 @@ jobs:
     runs-on: ubuntu-latest
     concurrency: pages
     permissions:
+      contents: write
       pages: write
       id-token: write
     environment:
@@ -49,4 +75,15 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
+      - uses: actions/download-artifact@v8
+        with:
+          name: notebooks
+      - name: Put the notebooks where Colab and Binder can open them
+        env:
+          REMOTE: https://x-access-token:${{ github.token }}@github.com/${{ github.repository }}
+        run: |
+          git init --quiet --initial-branch notebooks
+          git add .
+          git -c user.name=freqlearn -c user.email= commit --quiet --message "Notebooks of $GITHUB_SHA"
+          git push --force "$REMOTE" notebooks

@@ -107,6 +107,10 @@ def _parser() -> argparse.ArgumentParser:
     add("--encoding", default="utf-8", help="of text files (default: %(default)s)")
     add("--effort", type=float, default=1, help="how long to search, as a multiple of the default")
 
+    lab = command("lab", "Open the chapters in JupyterLab.")
+    lab.set_defaults(run=_lab)
+    lab.add_argument("more", nargs="*", metavar="OPTION", help="for JupyterLab, after --")
+
     command("data", "Download and verify the papers' data.").set_defaults(run=_data)
 
     init = command("init", "Copy the book to a folder of your own.")
@@ -196,6 +200,13 @@ def _build(options: argparse.Namespace) -> None:
     )
 
 
+def _lab(options: argparse.Namespace) -> None:
+    from freqlearn.site.build import find_project
+    from freqlearn.site.lab import open_lab
+
+    open_lab(find_project(Path.cwd()), options.more)
+
+
 def _data(options: argparse.Namespace) -> None:
     from freqlearn.studies.downloads import SOURCES, fetch
 
@@ -207,4 +218,4 @@ def _init(options: argparse.Namespace) -> None:
     from freqlearn.site.copies import init
 
     init(options.folder, student=options.student)
-    print(f"The book is in {options.folder}. There, run `jupyter lab book` or `freqlearn build`.")
+    print(f"The book is in {options.folder}. There, run `freqlearn lab` or `freqlearn build`.")

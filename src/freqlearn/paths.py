@@ -8,3 +8,11 @@ _PACKAGED = _PACKAGE / "_project"
 IN_CHECKOUT = not _PACKAGED.is_dir()
 #: The folder that holds ``_config.yml``, ``_toc.yml``, ``book/`` and ``data/``.
 PROJECT = _PACKAGE.parents[1] if IN_CHECKOUT else _PACKAGED
+
+
+def listed_pages(project: Path) -> list[str]:
+    """Every page in a book's ``_toc.yml``, in order, without its suffix."""
+    from sphinx_external_toc.parsing import parse_toc_yaml
+
+    names = parse_toc_yaml(project / "_toc.yml")
+    return [name.removesuffix(".ipynb").removesuffix(".md") for name in names]

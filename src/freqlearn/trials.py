@@ -19,13 +19,14 @@ import numpy as np
 import pandas as pd
 
 from freqlearn.order import find_disorder
+from freqlearn.wording import ExplainedError
 
 COLUMNS = ("participant", "options", "choice", "reward")
 SEPARATOR = "|"
 MAX_OPTIONS = 100  # in one run
 
 
-class TrialError(ValueError):
+class TrialError(ExplainedError, ValueError):
     """A trial table that cannot be analysed as it is.
 
     `position` is the offending row, counted from 0, and `problem` the message without it.

@@ -2,12 +2,28 @@
 
 import contextlib
 import json
+import linecache
 import shlex
+import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any
 
 _on_command_line = ContextVar("on_command_line", default=False)
+
+
+class ExplainedError(Exception):
+    """An error whose message says what to do. A notebook shows that, and no traceback."""
+
+    def _render_traceback_(self) -> list[str]:
+        frames = traceback.walk_tb(self.__traceback__)
+        own = [
+            (f.f_code.co_filename, n)
+            for f, n in frames
+            if f.f_globals.get("__name__") == "__main__"
+        ]
+        place = [f"It came from your line: {linecache.getline(*at).strip()}" for at in own[-1:]]
+        return [f"{type(self).__name__}: {self}", *place]
 
 
 @contextlib.contextmanager

@@ -26,7 +26,9 @@ def site(tmp_path_factory):
         return Path(folder).resolve()
     project = tmp_path_factory.mktemp("book")
     init(project)
-    return build(project, execute=False)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FREQLEARN_REPOSITORY", "owner/book")
+        return build(project, execute=False)
 
 
 @pytest.fixture(scope="session")
@@ -41,6 +43,10 @@ def site_url(site):
 # Playwright holds the thread's event loop, which a build needs, so it ends with each module.
 @pytest.fixture(scope="module")
 def browser(site):
+    if name := os.environ.get("FREQLEARN_BROWSER"):
+        with sync_playwright() as playwright:
+            yield getattr(playwright, name).launch()
+        return
     names = ["chromium", "chromium-browser", "google-chrome"]
     program = os.environ.get("FREQLEARN_CHROMIUM") or next(
         filter(None, map(shutil.which, names)), ""

@@ -1,11 +1,7 @@
 """Every page of the built site, in Chromium."""
 
+import re
 from urllib.parse import unquote, urldefrag
-
-import nbformat
-
-from freqlearn.paths import PROJECT
-from freqlearn.site.chapters import read_chapters
 
 INSPECT = """async () => {
     await window.MathJax?.startup?.promise;
@@ -58,9 +54,10 @@ def test_search_finds_a_chapter(site_url, page):
     assert page.wait_for_selector("#search-results li a").inner_text()
 
 
-def test_every_chapter_can_be_downloaded_as_a_notebook(site):
-    for chapter in read_chapters(PROJECT):
-        link = f"_sources/{chapter.file}"
-        assert link in (site / f"{chapter.name}.html").read_text(encoding="utf-8")
-        sources = [cell.source for cell in nbformat.read(site / link, 4).cells]
-        assert sources == [cell.source for cell in chapter.notebook.cells]
+def test_a_solution_is_shown_as_plain_code_and_only_when_asked_for(site_url, page):
+    page.goto(f"{site_url}book/primer/softmax.html")
+    solution = page.locator(".tag_solution").first
+    assert solution.inner_text().strip() == "Show solution"
+    solution.locator("summary").click()
+    assert "P(C) is" in solution.inner_text()
+    assert not re.search(r"exercises\.|is hidden|Right\.|my_answer", page.inner_text("article"))

@@ -55,7 +55,7 @@ def names(page, selector=OFFERED):
     return page.eval_on_selector_all(selector, "buttons => buttons.map(b => b.ariaLabel)")
 
 
-@pytest.mark.parametrize("design", ["short", "don2019-1", "hu2025"])
+@pytest.mark.parametrize("design", ["short", "don2019-1", "hu2025", "losses"])
 def test_a_scripted_player_finishes_and_fit_reads_the_file(page, start, tmp_path, design):
     start(design)
     requests = []
@@ -91,6 +91,7 @@ def test_a_scripted_player_finishes_and_fit_reads_the_file(page, start, tmp_path
         assert told in page.inner_text("#debrief")
     assert page.locator("#chart .you").count() == len(DESIGNS[design].conditions)
     assert "Don et al.: 43%" in page.text_content("#chart")
+    assert page.is_visible("#chart") == (design != "losses")
 
     assert main(["fit", str(file), "--models", "delta,decay", "--out", str(tmp_path / "out")]) == 0
     fits = pd.read_csv(tmp_path / "out/fits.csv")
@@ -169,6 +170,47 @@ def test_erasing_asks_first_and_leaves_nothing(page, start):
     page.click("#erase")
     assert page.is_visible("#welcome")
     assert page.evaluate("localStorage.length") == 0
+
+
+def test_a_link_to_another_design_starts_it_and_keeps_the_earlier_game(page, start, site_url):
+    start("short")
+    page.keyboard.press("f")
+    start("hu2025-1")
+    page.reload()
+    assert page.inner_text("#count") == "Trial 1 of 200"
+    for query in ("?design=short", ""):
+        page.goto(f"{site_url}play/index.html{query}")
+        assert page.inner_text("#count") == "Trial 2 of 100"
+
+
+def test_a_player_who_picks_another_design_than_the_link_finds_it_after_a_reload(page, site_url):
+    page.goto(f"{site_url}play/index.html?design=short")
+    page.check("input[value=losses]")
+    page.get_by_role("button", name="Start", exact=True).click()
+    page.click("#continue")
+    page.keyboard.press("f")
+    page.reload()
+    assert page.inner_text("#count") == "Trial 2 of 200"
+
+
+@pytest.mark.parametrize(("width", "height"), [(844, 340), (568, 280), (390, 660)])
+def test_the_reward_is_on_the_screen_however_the_phone_is_held(page, start, width, height):
+    page.set_viewport_size({"width": width, "height": height})
+    start("hu2025-1")
+    assert not page.is_visible("#erase")  # where a double tap on Continue could land
+    page.locator(OFFERED).first.tap()
+    for part in ("#count", "#board", "#feedback"):
+        box = page.locator(part).bounding_box()
+        assert 0 <= box["y"] <= height - box["height"]
+
+
+def test_only_a_player_who_came_from_the_book_gets_a_link_to_it(page, site_url):
+    page.goto(f"{site_url}play/index.html")
+    assert page.evaluate("document.getElementById('book').hidden")
+    page.goto(f"{site_url}book/classroom/play.html")
+    page.click("text=Play the game")
+    page.wait_for_selector("#welcome")
+    assert not page.evaluate("document.getElementById('book').hidden")
 
 
 def test_without_storage_it_warns_and_still_plays(page, start, tmp_path):

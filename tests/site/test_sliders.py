@@ -68,6 +68,18 @@ def test_values_under_random_choice_match_their_closed_forms(explorer):
     assert decay == pytest.approx(tallies, abs=0.35)
 
 
+def test_a_very_consistent_learners_values_are_those_of_a_large_simulation(explorer):
+    slide(explorer, "c", sliders.CONSISTENCIES, 5)
+    label = explorer.locator("#sliders svg").nth(1).get_attribute("aria-label")
+    task = fl.Task(
+        {"A": 0.65, "B": 0.35, "C": 0.75, "D": 0.25}, [fl.Phase("training", {"AB": 100, "CD": 50})]
+    )
+    setting = {"c": 5, "decay": 0.1}
+    states = fl.predict("decay", fl.simulate("decay", task, setting, n=8000, seed=99), setting)
+    expected = states[states["trial"] > 140].filter(regex="^value_").mean().tolist()
+    assert list(map(float, re.findall(r"\d+\.\d\d", label))) == pytest.approx(expected, abs=0.15)
+
+
 def test_every_setting_can_be_drawn(explorer):
     broken = explorer.evaluate(
         """() => {

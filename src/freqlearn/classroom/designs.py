@@ -19,12 +19,23 @@ SHORT_TASK = Task(
     ),
 )
 
+#: The pair that comes up often loses points. The planning chapter explains the choice.
+LOSSES_TASK = Task(
+    {"A": -0.6, "B": -1.0, "C": 0.3, "D": -0.1},
+    (
+        Phase("training", {"AB": 120, "CD": 40}),
+        Phase("test", dict.fromkeys(["CA", "CB", "DA", "DB"], 10), feedback=False),
+    ),
+    sd=0.43,
+)
+
 #: The task behind each value of the ``condition`` column in a player's file.
 TASKS = {
     "Short": SHORT_TASK,
     "Don with feedback": don2019.TASKS[1],
     "Don without feedback": don2019.TASKS[3],
     **hu2025.TASKS,
+    "Losses": LOSSES_TASK,
 }
 
 
@@ -41,6 +52,7 @@ DESIGNS = {
     "don2019-3": Design("Don et al., Experiment 3", ("Don without feedback",)),
     "hu2025-1": Design("Hu & Worthy, one game", ("Frequency",)),
     "hu2025": Design("Hu & Worthy, both games", hu2025.CONDITIONS),
+    "losses": Design("A new experiment", ("Losses",)),
 }
 
 # Each range holds the mean that both papers print for that parameter.

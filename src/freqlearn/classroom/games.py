@@ -9,6 +9,7 @@ from freqlearn.tasks import Task
 
 GAME_COLUMNS = {"better", "shape", "position", "rt_ms"}
 ANALYSED, UNFINISHED, CONTROL = "analysed", "left out: unfinished", "left out: control game"
+NOT_POOLED = {"Baseline": CONTROL, "Losses": "left out: another experiment"}
 
 
 def known_tasks(trials: pd.DataFrame) -> dict[str, Task]:
@@ -39,7 +40,7 @@ def _follow(trials: pd.DataFrame, task: Task) -> bool:
 
 
 def list_games(trials: pd.DataFrame) -> pd.DataFrame:
-    """Each game's ``length`` and ``status``. Finished games that show A more often are analysed.
+    """Each game's ``length`` and ``status``. Finished games like the papers' are analysed.
 
     Examples
     --------
@@ -50,7 +51,7 @@ def list_games(trials: pd.DataFrame) -> pd.DataFrame:
     games = trials.groupby(["participant", "condition"], observed=True).size()
     games = games.reset_index(name="length")
     full_length = games["condition"].astype(str).map(lambda name: TASKS[name].n_trials)
-    finished = np.where(games["condition"] == "Baseline", CONTROL, ANALYSED)
+    finished = games["condition"].astype(str).map(NOT_POOLED).fillna(ANALYSED)
     return games.assign(status=np.where(games["length"] < full_length, UNFINISHED, finished))
 
 

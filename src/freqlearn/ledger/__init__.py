@@ -7,6 +7,7 @@ keeps the same record in that output's metadata, from where `collect` gathers th
 from freqlearn.ledger.claim_list import CLAIMS, claim_list
 from freqlearn.ledger.claims import Evidence, claim, claims
 from freqlearn.ledger.collection import collect, write_csv
+from freqlearn.ledger.findings import Findings, findings
 from freqlearn.ledger.numbers import Note, compare
 from freqlearn.ledger.published import PAPERS, printed, published
 from freqlearn.ledger.robust import robustness, subsample
@@ -17,6 +18,7 @@ __all__ = [
     "CLAIMS",
     "PAPERS",
     "Evidence",
+    "Findings",
     "Note",
     "Scorecard",
     "claim",
@@ -24,6 +26,7 @@ __all__ = [
     "claims",
     "collect",
     "compare",
+    "findings",
     "printed",
     "published",
     "robustness",

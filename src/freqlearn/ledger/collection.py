@@ -9,7 +9,7 @@ from freqlearn.ledger.published import published
 from freqlearn.ledger.record import METADATA_KEY, Row
 from freqlearn.ledger.rules import SIMULATED, UNCOVERED
 from freqlearn.ledger.scorecard import Scorecard
-from freqlearn.paths import PROJECT
+from freqlearn.paths import PROJECT, listed_pages
 
 _RESULTS = ["recomputed", "verdict", "note", "from_authors_fits", "verdict_authors_fits"]
 CSV_COLUMNS = ["printed", *_RESULTS, "label", "section", "relation"]
@@ -17,7 +17,7 @@ _NO_NUMBER = dict.fromkeys([*_RESULTS, "error", "chapter"]) | {"verdict": UNCOVE
 
 
 def collect(book: str | Path | None = None) -> Scorecard:
-    """Read the ledger's records from the stored outputs of every notebook under a folder.
+    """Read the ledger from the stored outputs of a book's chapters, or a folder's notebooks.
 
     By default that is the book in which this runs, or else the one that came with the library.
 
@@ -28,16 +28,13 @@ def collect(book: str | Path | None = None) -> Scorecard:
     ...     collect(empty).numbers["verdict"].value_counts().to_dict()
     {'not yet recomputed': 838}
     """
-    book = _nearest_book() if book is None else book
+    book = nearest_book() if book is None else book
     if not Path(book).is_dir():
         raise FileNotFoundError(f"There is no folder {book} to collect the ledger from.")
     found: dict[str, dict[str, Row]] = {"numbers": {}, "claims": {}, "robustness": {}}
     titles = {}
-    for path in sorted(Path(book).rglob("*.ipynb")):
-        within = path.relative_to(book)
-        if any(part.startswith((".", "_")) for part in within.parts):
-            continue
-        chapter, cells = within.as_posix(), json.loads(path.read_bytes())["cells"]
+    for path in _notebooks(Path(book)):
+        chapter, cells = path.relative_to(book).as_posix(), json.loads(path.read_bytes())["cells"]
         titles[chapter] = _title(cells) or chapter
         for record in _records(cells):
             for kind, rows in found.items():
@@ -70,6 +67,17 @@ def write_csv(book: str | Path, path: str | Path) -> None:
     table[CSV_COLUMNS].to_csv(path, lineterminator="\n")
 
 
+def _notebooks(book: Path) -> list[Path]:
+    """In a book, those in its table of contents: a reader's copy of a chapter is not among them."""
+    paths = sorted(book.rglob("*.ipynb"))
+    if book.name == "book" and (book.parent / "_toc.yml").is_file():
+        listed = {book.parent / f"{name}.ipynb" for name in listed_pages(book.parent)}
+        return [path for path in paths if path in listed]
+    return [
+        p for p in paths if not any(x.startswith((".", "_")) for x in p.relative_to(book).parts)
+    ]
+
+
 def _records(cells: list[Any]) -> Iterator[Row]:
     for cell in cells:
         for output in cell.get("outputs", []):
@@ -82,7 +90,8 @@ def _title(cells: list[Any]) -> str:
     return next((line[2:] for text in texts for line in text.splitlines() if line[:2] == "# "), "")
 
 
-def _nearest_book() -> Path:
+def nearest_book() -> Path:
+    """The book in which this runs, or else the one that came with the library."""
     here = Path.cwd()
     for folder in [here, *here.parents]:
         if (folder / "_toc.yml").is_file() and (folder / "book").is_dir():

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from html import escape
 
-from freqlearn.ledger.published import Printed, look_up
+from freqlearn.ledger.published import PAPERS, Printed, look_up
 from freqlearn.ledger.record import Row, badge, folded
 from freqlearn.ledger.rules import CLOSE, DIFFERS, MATCH, SIMULATED, UNCOVERED
 from freqlearn.plots.numbers import MISSING, format_number, power_of_ten, superscript
@@ -28,20 +28,23 @@ def show_numbers(rows: list[Row], title: str = "", fold: bool = False) -> tuple[
     header += ["From authors' fits", "Verdict"] * bool(theirs) + ["Note"] * bool(notes)
     cells = [_cells(row, notes, bool(theirs)) for row in rows]
 
+    def note_id(marker: str) -> str:
+        return f"note-{rows[0]['id']}-{marker.strip('[]')}"
+
+    def marked(name: str, cell: str) -> str:
+        if name == "Note" and cell:
+            return f'<a href="#{note_id(cell)}">{cell}</a>'
+        return (badge if name == "Verdict" else escape)(cell)
+
     def as_html(chosen: list[list[str]]) -> str:
-        marked = [
-            [
-                (badge if name == "Verdict" else escape)(c)
-                for name, c in zip(header, line, strict=True)
-            ]
-            for line in chosen
-        ]
-        return html_table(header, marked, [name in ("Quantity", "Verdict") for name in header])
+        lines = [map(marked, header, line) for line in chosen]
+        left = [name in ("Quantity", "Verdict", "Note") for name in header]
+        return html_table(header, lines, left, map(_findable, rows) if fold else ())
 
     footnotes = [f"[{number}] {note}" for number, note in enumerate(notes, 1)]
     if any(row["error"] is not None for row in rows):
         footnotes.append("± gives one Monte Carlo standard error.")
-    small_print = "".join(html_note(escape(footnote)) for footnote in footnotes)
+    small_print = "".join(html_note(escape(x), note_id(f"{n}")) for n, x in enumerate(footnotes, 1))
     text = "\n".join([f"{title} {summary}".strip(), text_table(header, cells), *footnotes])
     if fold:
         return folded(f"{title} {summary}", as_html(cells) + small_print), text
@@ -60,6 +63,17 @@ def tally(verdicts: Iterable[str]) -> str:
     order = (MATCH, CLOSE, DIFFERS, UNCOVERED, SIMULATED)
     wording = {DIFFERS: "differ" + "s" * (counts[DIFFERS] == 1), SIMULATED: f"with {SIMULATED}"}
     return ", ".join(f"{counts[word]} {wording.get(word, word)}" for word in order if counts[word])
+
+
+def _findable(row: Row) -> dict[str, str]:
+    """What the site's search links to, and its filter goes by."""
+    section, paper = look_up(row["id"]).section, PAPERS[row["id"].partition(".")[0]]
+    return {
+        "id": row["id"],
+        "data-paper": paper,
+        "data-section": f"Section {section}" if section[0].isdigit() else section,
+        "data-verdict": row["verdict"],
+    }
 
 
 def _cells(row: Row, notes: list[str], with_theirs: bool) -> list[str]:

@@ -48,6 +48,7 @@ def badge(verdict: str | None) -> str:
     return f'<span style="{look};border-radius:.3em;white-space:nowrap">{escape(verdict)}</span>'
 
 
-def folded(summary: str, content: str) -> str:
+def folded(summary: str, content: str, id: str = "") -> str:
     """HTML that opens on a click."""
-    return f"<details><summary>{escape(summary)}</summary>{content}</details>"
+    start = f'<details id="{escape(id)}">' if id else "<details>"
+    return f"{start}<summary>{escape(summary)}</summary>{content}</details>"

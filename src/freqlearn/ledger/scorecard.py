@@ -28,7 +28,7 @@ from freqlearn.ledger.robust_rules import (
     outcome,
 )
 from freqlearn.ledger.robust_tables import estimate_and_range, show_robustness, verdict_badge
-from freqlearn.ledger.rules import DIFFERS, UNCOVERED, wrong_rows
+from freqlearn.ledger.rules import DIFFERS, SIMULATED, UNCOVERED, wrong_rows
 from freqlearn.plots.numbers import count_words
 from freqlearn.plots.tables import html_block, html_note, html_table, text_table
 
@@ -86,21 +86,30 @@ class Scorecard:
         return wrong_rows(self.numbers)
 
     def show_overview(self) -> Output:
-        """Every claim with its two verdicts."""
-        html, text = zip(*(self._table(paper, estimates=False) for paper in PAPERS), strict=True)
-        return Output(html_block(f'<div class="overview">{"".join(html)}</div>'), "\n\n".join(text))
+        """Each paper's headlines with their verdicts, and folded beneath, its other claims."""
+        html, text = "", []
+        for paper in PAPERS:
+            claims = self.claims[self.claims["paper"] == paper]
+            first, rest = (claims[claims["headline"] == x] for x in (True, False))
+            shown = [self._table(each, estimates=False, linked=True) for each in (first, rest)]
+            html += shown[0][0] + folded(f"Its other {len(rest)} claims", shown[1][0])
+            text += [part for _, part in shown]
+        return Output(html_block(f'<div class="overview">{html}</div>'), "\n\n".join(text))
 
     def show_claims(self, paper: str, evidence: bool = True) -> Output:
         """A paper's claims with their verdicts, and folded beneath, the `evidence` for each."""
-        html, text = self._table(paper, estimates=True)
-        ids = self.claims.query("paper == @paper").index if evidence else []
-        for number, id in enumerate(ids, 1):
+        claims = self.claims.query("paper == @paper")
+        html, text = self._table(claims, estimates=True, linked=evidence)
+        for number, id in enumerate(claims.index if evidence else [], 1):
             tested, varied = self.claim_rows.get(id), self.robustness_rows.get(id)
             shown = [show_claim(tested, "Replication")] if tested else []
             shown += [show_robustness(varied, "Robustness")] if varied else []
             if shown:
-                inset = _INSET.format("".join(part for part, _ in shown))
-                html += folded(f"Evidence for {number}: {CLAIMS[id]}", inset)
+                chapters = dict.fromkeys(row["chapter"] for row in (tested, varied) if row)
+                links = (f'<a href="{escape(x)}">{escape(self.titles[x])}</a>' for x in chapters)
+                sources = html_note(f"Worked out in: {' · '.join(links)}")
+                inset = _INSET.format("".join(part for part, _ in shown) + sources)
+                html += folded(f"Evidence for {number}: {CLAIMS[id]}", inset, f"claim-{id}")
                 text += "".join(f"\n\n{part}" for _, part in shown)
         return Output(html_block(html), text)
 
@@ -120,9 +129,13 @@ class Scorecard:
     def show_differences(self, paper: str) -> Output:
         """The notes on a paper's numbers that differ, each with the numbers that it covers."""
         table = self.numbers.query("paper == @paper")
+        unjudged = table["verdict"].isin([UNCOVERED, SIMULATED]).sum()
         table = table[table[["verdict", "verdict_authors_fits"]].eq(DIFFERS).any(axis=1)]
         if table.empty:
-            return Output(html_block("<p>No number differs.</p>"), "No number differs.")
+            text = "No number differs."
+            if unjudged:
+                text = f"{unjudged} numbers have no verdict: run their chapters on the real data."
+            return Output(html_block(f"<p>{text}</p>"), text)
         cells = []
         for note, rows in table.groupby(table["note"].fillna("No note."), sort=False):
             places = rows["label"] if len(rows) == 1 else rows["section"].unique()
@@ -173,13 +186,18 @@ class Scorecard:
         marked = [badge(claim["verdict"]) + escape(beside), varied.word and verdict_badge(varied)]
         return marked, [claim["verdict"] + beside, varied.phrase]
 
-    def _table(self, paper: str, estimates: bool) -> tuple[str, str]:
-        header = [PAPERS[paper], "Replication", "Robustness"]
+    def _table(self, claims: pd.DataFrame, estimates: bool, linked: bool) -> tuple[str, str]:
+        header = [PAPERS[claims["paper"].iloc[0]], "Replication", "Robustness"]
         html, text = [], []
-        for number, (_, claim) in enumerate(self.claims.query("paper == @paper").iterrows(), 1):
+        for number, (id, claim) in enumerate(claims.iterrows(), 1):
             marked, plain = self._verdicts(claim)
-            wording = f"{number}. " * estimates + "Headline: " * claim["headline"] + claim["claim"]
+            wording = (f"{number}. " + "Headline: " * claim["headline"]) * estimates + claim[
+                "claim"
+            ]
             first = f"<b>{escape(wording)}</b>" if claim["headline"] else escape(wording)
+            if linked and (id in self.claim_rows or id in self.robustness_rows):
+                page = "" if estimates else "scorecard.ipynb"
+                first = f'<a href="{page}#claim-{id}">{first}</a>'
             if estimates:
                 first += html_note(escape(claim["place"]))
                 marked[1] += html_note(escape(claim["estimate"]))

@@ -10,6 +10,7 @@ from types import MappingProxyType
 from typing import Any, Literal
 
 from freqlearn.models.choice import softmax_choice
+from freqlearn.wording import ExplainedError
 
 Rule = Callable[..., Any]
 Start = Mapping[str, float | Rule]
@@ -34,7 +35,7 @@ _ADVICE = {
 }
 
 
-class ModelError(ValueError):
+class ModelError(ExplainedError, ValueError):
     """A model that cannot run as it is declared."""
 
 

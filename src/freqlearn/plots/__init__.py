@@ -15,6 +15,7 @@ from freqlearn.plots.numbers import (
 )
 from freqlearn.plots.opening import Opening
 from freqlearn.plots.output import show
+from freqlearn.plots.puzzle import show_puzzle
 from freqlearn.plots.regressions import (
     coefficient_table,
     describe_test,
@@ -50,6 +51,7 @@ __all__ = [
     "p_clause",
     "reference_line",
     "show",
+    "show_puzzle",
     "subplots",
     "table",
     "trial_sequence",

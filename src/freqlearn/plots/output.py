@@ -2,11 +2,15 @@
 
 import base64
 import io
+from typing import Any
 
 import matplotlib.pyplot as plt
 from IPython.display import display
 from matplotlib.figure import Figure
 from PIL import Image
+
+from freqlearn.plots.simulated import LABEL, labelled
+from freqlearn.studies.cohort import is_simulated
 
 DOTS_PER_INCH = 160
 SCREEN_DOTS_PER_INCH = 96
@@ -32,6 +36,9 @@ def show(figure: Figure, *, caption: str, alt: str) -> None:
     """
     if not caption.strip() or not alt.strip():
         raise ValueError("A figure needs both a caption and alternative text.")
+    if is_simulated():  # in the picture itself, which may be copied without its caption
+        look: dict[str, Any] = {"ha": "center", "va": "center", "size": 34, "alpha": 0.25}
+        figure.text(0.5, 0.5, LABEL, rotation=15, weight="bold", **look)
     drawn, packed = io.BytesIO(), io.BytesIO()
     figure.savefig(drawn, format="png", dpi=DOTS_PER_INCH, pil_kwargs={"compress_level": 0})
     plt.close(figure)
@@ -39,11 +46,11 @@ def show(figure: Figure, *, caption: str, alt: str) -> None:
     image = Image.open(drawn).convert("RGB")
     image.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(packed, "png")
     width = round(figure.get_figwidth() * SCREEN_DOTS_PER_INCH)
-    alt = " ".join(alt.split())
+    alt = labelled(" ".join(alt.split()))
     display(
         {"image/png": base64.b64encode(packed.getvalue()).decode(), "text/plain": alt},
         metadata={"image/png": {"alt": alt, "width": width}, "alt": alt},
         raw=True,
     )
-    caption = " ".join(caption.split())
+    caption = labelled(" ".join(caption.split()))
     display({"text/markdown": f"> {caption}", "text/plain": caption}, raw=True)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
+from itertools import chain, repeat
 from numbers import Integral, Real
 from typing import Any
 
@@ -141,21 +142,26 @@ def text_table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     return "\n".join("  ".join(map(str.ljust, cells, widths)).rstrip() for cells in lines)
 
 
-def html_table(header: Iterable[str], rows: Iterable[Iterable[str]], left: Sequence[bool]) -> str:
-    """A table with APA's three rules. The cells of `rows` are HTML already."""
+def html_table(
+    header: Iterable[str],
+    rows: Iterable[Iterable[str]],
+    left: Sequence[bool],
+    attributes: Iterable[Mapping[str, str]] = (),
+) -> str:
+    """A table with APA's three rules. Cells are HTML already, and rows may have `attributes`."""
     aligns = [_CELL + ("left" if flag else "right") for flag in left]
     head = "".join(
         f'<th scope="col" style="{align}">{escape(name)}</th>'
         for name, align in zip(header, aligns, strict=True)
     )
     body = "".join(
-        "<tr>"
+        f"<tr{''.join(_attribute(*each) for each in own.items())}>"
         + "".join(
             f'<td style="{align}">{cell if flag else cell.replace(" ", "&nbsp;")}</td>'
             for cell, align, flag in zip(cells, aligns, left, strict=True)
         )
         + "</tr>"
-        for cells in rows
+        for cells, own in zip(rows, chain(attributes, repeat({})), strict=False)
     )
     return (
         '<div style="overflow-x:auto"><table style="border-collapse:collapse;font-size:.875em;'
@@ -165,9 +171,13 @@ def html_table(header: Iterable[str], rows: Iterable[Iterable[str]], left: Seque
     )
 
 
-def html_note(content: str) -> str:
+def _attribute(name: str, value: str) -> str:
+    return f' {name}="{escape(value)}"'
+
+
+def html_note(content: str, id: str = "") -> str:
     """Small print beneath a table."""
-    return f'<p style="font-size:.875em;margin:.3em 0">{content}</p>'
+    return f'<p{id and _attribute("id", id)} style="font-size:.875em;margin:.3em 0">{content}</p>'
 
 
 def html_block(content: str) -> str:

@@ -78,7 +78,7 @@ def simulate(
         drawn = Learners(pd.DataFrame({"participant": names}), *(x[rows] for x in learners[1:]))
         return play_schedule(model, copies, drawn, rng)
     design = Design(task)
-    parts = _play(model, design, learners, rows, rng, design.trial_columns)
+    parts = play_learners(model, design, learners, rows, rng, design.trial_columns)
     return design.table(names, parts)
 
 
@@ -111,7 +111,7 @@ def choice_rates(
     model, rng, design = get_model(model), np.random.default_rng(seed), Design(task)
     learners, cells = parameter_table(model, parameters), design.cells
     rows = np.repeat(np.arange(len(learners.table)), check_count(n))
-    parts = _play(
+    parts = play_learners(
         model,
         design,
         learners,
@@ -151,7 +151,7 @@ def choice_curves(
     """
     model, rng, design = get_model(model), np.random.default_rng(seed), Design(task)
     learners = parameter_table(model, parameters)
-    parts = _play(
+    parts = play_learners(
         model,
         design,
         learners,
@@ -177,7 +177,7 @@ def _mean_and_error(
     return total / n, np.sqrt(variance / n)
 
 
-def _play(
+def play_learners(
     model: Model,
     design: Design,
     learners: Learners,

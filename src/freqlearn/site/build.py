@@ -10,11 +10,13 @@ import time
 from pathlib import Path
 
 import nbformat
+import psutil
 
 from freqlearn.site import BuildError
 from freqlearn.site.chapters import Chapter, read_chapters, select
 from freqlearn.site.copies import copy_book
 from freqlearn.site.execution import run_chapters, without_colour
+from freqlearn.site.handouts import Addresses
 from freqlearn.studies import SIMULATED_VARIABLE
 from freqlearn.studies.downloads import DataUnavailableError, fetch_all
 
@@ -48,7 +50,9 @@ def build(
     start = time.perf_counter()
     site = project / "_build" / "html"
     site.parent.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".stage-", dir=site.parent) as temporary:
+    Addresses.from_environment()  # a mistake in them should not wait for the end
+    _clear_dead_stages(site)
+    with tempfile.TemporaryDirectory(prefix=f".stage-{os.getpid()}-", dir=site.parent) as temporary:
         stage = Path(temporary)
         copy_book(project, stage)
         chapters = read_chapters(stage)
@@ -77,6 +81,14 @@ def build(
                 _store(chapter.file, originals[chapter.file], stage, project)
     print(f"Built in {time.perf_counter() - start:.0f} s: {site / 'index.html'}")
     return site
+
+
+def _clear_dead_stages(site: Path) -> None:
+    """A build that was killed could not remove its folder. One that is still running keeps it."""
+    for stage in site.parent.glob(".stage-*"):
+        owner = re.match(r"\.stage-(\d+)-", stage.name)
+        if not (owner and psutil.pid_exists(int(owner[1]))):
+            shutil.rmtree(stage, ignore_errors=True)
 
 
 def _those_with_their_data(chapters: list[Chapter]) -> list[Chapter]:

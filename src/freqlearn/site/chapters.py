@@ -8,10 +8,11 @@ import nbformat
 import yaml
 from nbformat import NotebookNode
 
+from freqlearn.paths import listed_pages
 from freqlearn.site import BuildError
 from freqlearn.studies import SIMULATED_BANNER
 
-_LOADER = re.compile(r"\bload_(trials|participants|authors_fits)\b")
+_LOADER = re.compile(r"\bload_(trials|participants|ratings|authors_fits)\b")
 
 
 @dataclass
@@ -60,14 +61,13 @@ class Chapter:
 
 
 def page_names(project: Path) -> list[str]:
-    """Every page in ``_toc.yml``, in order, without its suffix."""
-    from sphinx_external_toc.parsing import MalformedError, parse_toc_yaml
+    """`listed_pages`, or a sentence if they cannot be read."""
+    from sphinx_external_toc.parsing import MalformedError
 
     try:
-        names = parse_toc_yaml(project / "_toc.yml")
+        return listed_pages(project)
     except (yaml.YAMLError, MalformedError) as error:
         raise BuildError(f"_toc.yml cannot be read: {error}") from None
-    return [name.removesuffix(".ipynb").removesuffix(".md") for name in names]
 
 
 def read_chapter(project: Path, name: str) -> Chapter:

@@ -1,5 +1,6 @@
 """Copies of the book: for a build to work in, and for a reader."""
 
+import re
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,43 +11,57 @@ from freqlearn.paths import PROJECT
 from freqlearn.site import BuildError
 from freqlearn.site.chapters import page_names, read_chapters
 
-INSTRUCTOR_STUB = "# For instructors\n\nThis page is left out of the student copy.\n"
+_SETTINGS = ["_config.yml", "_toc.yml"]
+_TO_INSTRUCTORS = r"\[([^\]]*)\]\([^)]*instructor[^)]*\)"
 
 
-def copy_book(project: Path, folder: Path, patterns: Iterable[str] = ("book/**/*",)) -> None:
-    """Copy the configuration and the files that match, without their read-only permissions."""
-    patterns = ["_config.yml", "_toc.yml", *patterns]
-    for path in [path for pattern in patterns for path in project.glob(pattern)]:
-        relative = path.relative_to(project)
-        if path.is_file() and not {".ipynb_checkpoints", "__pycache__"} & set(relative.parts):
-            (folder / relative).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, folder / relative)
+def book_files(project: Path) -> list[str]:
+    """Only the book itself: an instructor may keep a class's files or answers beside it."""
+    pages = [f"{name}.{suffix}" for name in page_names(project) for suffix in ("ipynb", "md")]
+    return _matching(project, [*_SETTINGS, *pages, "book/_static/**/*"])
+
+
+def copy_book(project: Path, folder: Path, files: Iterable[str] | None = None) -> None:
+    """Copy these files, or all of ``book/``, without their read-only permissions."""
+    for file in files or _matching(project, [*_SETTINGS, "book/**/*"]):
+        (folder / file).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(project / file, folder / file)
 
 
 def init(folder: Path, *, student: bool = False) -> None:
     """Put a copy of the book in a new or empty folder; for a `student`, without the answers."""
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise BuildError(f"{folder} already exists and is not an empty folder. Name a new one.")
-    # Only the book itself: an instructor may keep a class's files or answers beside it.
-    pages = [f"{name}.{suffix}" for name in page_names(PROJECT) for suffix in ("ipynb", "md")]
-    copy_book(PROJECT, folder, [*pages, "book/_static/**/*"])
+    files = book_files(PROJECT)
+    copy_book(PROJECT, folder, [file for file in files if not (student and "instructor" in file)])
     if student:
         _remove_answers(folder)
 
 
+def _matching(project: Path, patterns: list[str]) -> list[str]:
+    found = [
+        path for pattern in patterns for path in sorted(project.glob(pattern)) if path.is_file()
+    ]
+    within = [path.relative_to(project) for path in found]
+    return [
+        x.as_posix() for x in within if not {".ipynb_checkpoints", "__pycache__"} & set(x.parts)
+    ]
+
+
 def _remove_answers(folder: Path) -> None:
-    for name in page_names(folder):
-        # A stub keeps the links to the page working.
-        if Path(name).name.startswith("instructor"):
-            if (notebook := folder / f"{name}.ipynb").exists():
-                cells = [nbformat.v4.new_markdown_cell(INSTRUCTOR_STUB)]
-                nbformat.write(nbformat.v4.new_notebook(cells=cells), notebook)
-            else:
-                (folder / f"{name}.md").write_text(INSTRUCTOR_STUB, encoding="utf-8")
+    for path in [folder / "_toc.yml", *folder.glob("book/**/*.md")]:
+        path.write_text(_for_students(path.read_text(encoding="utf-8")), encoding="utf-8")
     for chapter in read_chapters(folder):
-        for cell in chapter.notebook.cells:
-            if "solution" in cell.metadata.get("tags", []):
-                cell.update(source="# Your answer", metadata={})
-                if cell.cell_type == "code":
-                    cell.update(outputs=[], execution_count=None)
+        cells = chapter.notebook.cells
+        cells[:] = [cell for cell in cells if "solution" not in cell.metadata.get("tags", [])]
+        for cell in cells:
+            if cell.cell_type == "markdown":
+                cell.source = _for_students(cell.source)
         nbformat.write(chapter.notebook, folder / chapter.file)
+
+
+def _for_students(text: str) -> str:
+    """Without folded answers, and without the lines and links that lead to instructors' pages."""
+    text = re.sub(r"(?s)<details>\s*<summary>Answers</summary>.*?</details>\s*", "", text)
+    text = re.sub(rf"(?m)^( *- file: .*instructor|\|.*{_TO_INSTRUCTORS}).*\n?", "", text)
+    return re.sub(_TO_INSTRUCTORS, r"\1", text)

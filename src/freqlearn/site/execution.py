@@ -13,6 +13,7 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 
+from freqlearn.exercises import SOLUTIONS_VARIABLE
 from freqlearn.site import BuildError
 from freqlearn.site.chapters import Chapter
 from freqlearn.studies import SIMULATED_VARIABLE
@@ -21,7 +22,7 @@ from freqlearn.studies import SIMULATED_VARIABLE
 _ONE_BLAS_THREAD = dict.fromkeys(
     ["OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
-KERNEL_ENVIRONMENT = _ONE_BLAS_THREAD | {"FREQLEARN_PROGRESS": "0"}
+KERNEL_ENVIRONMENT = _ONE_BLAS_THREAD | {"FREQLEARN_PROGRESS": "0", SOLUTIONS_VARIABLE: "1"}
 MAX_KERNELS = 4  # each may need 2 GB
 
 

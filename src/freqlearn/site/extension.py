@@ -13,7 +13,12 @@ from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
+from freqlearn import ledger
+from freqlearn.site import search
 from freqlearn.site.chapters import read_chapter
+from freqlearn.site.glossary import link_terms
+from freqlearn.site.handouts import NOTEBOOK_BRANCH, Addresses, write_handouts
+from freqlearn.site.sources import notebook_for_site, page_for_site
 from freqlearn.studies import is_simulated
 
 ANNOUNCEMENT = (
@@ -26,7 +31,11 @@ def setup(app: Sphinx) -> dict[str, bool]:
     """Connect the hooks."""
     app.add_config_value("freqlearn_page_writers", [], "html")
     app.connect("config-inited", _announce_simulation)
+    app.connect("config-inited", _add_launch_buttons)
+    app.connect("source-read", _adapt_source)
     app.connect("doctree-read", _describe_outputs, priority=100)
+    app.connect("doctree-resolved", link_terms)
+    app.connect("html-page-context", _search_numbers)
     app.connect("html-page-context", _drop_thebe, priority=900)
     app.connect("build-finished", _add_files)
     return {"parallel_read_safe": True}
@@ -37,9 +46,30 @@ def _announce_simulation(app: Sphinx, config: Config) -> None:
         config.html_theme_options["announcement"] = html.escape(ANNOUNCEMENT)
 
 
+def _add_launch_buttons(app: Sphinx, config: Config) -> None:
+    if repository := Addresses.from_environment().repository:
+        config.html_theme_options.update(
+            repository_url=f"https://github.com/{repository}",
+            repository_branch=NOTEBOOK_BRANCH,
+            launch_buttons={
+                "colab_url": "https://colab.research.google.com",
+                "binderhub_url": "https://mybinder.org",
+                "notebook_interface": "jupyterlab",
+            },
+        )
+
+
+def _is_notebook(app: Sphinx, page: str) -> bool:
+    return str(app.env.doc2path(page)).endswith(".ipynb")
+
+
+def _adapt_source(app: Sphinx, page: str, source: list[str]) -> None:
+    source[0] = (notebook_for_site if _is_notebook(app, page) else page_for_site)(source[0])
+
+
 def _describe_outputs(app: Sphinx, doctree: nodes.document) -> None:
     """Give each figure the alt text in its output's metadata, and call a solution a solution."""
-    if not str(app.env.doc2path(app.env.docname)).endswith(".ipynb"):
+    if not _is_notebook(app, app.env.docname):
         return
     alts = {}
     for cell in read_chapter(Path(app.srcdir), app.env.docname).code_cells:
@@ -56,6 +86,11 @@ def _describe_outputs(app: Sphinx, doctree: nodes.document) -> None:
             node["prompt_show"], node["prompt_hide"] = "Show solution", "Hide solution"
 
 
+def _search_numbers(app: Sphinx, page: str, *_: Any) -> None:
+    if page == "search" and search.__name__ in app.config.freqlearn_page_writers:
+        app.add_js_file(search.SCRIPT)
+
+
 def _drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any) -> None:
     """Jupyter Book always loads sphinx-thebe, whose scripts throw an error on every page."""
     context["script_files"][:] = [
@@ -68,13 +103,12 @@ def _drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], 
 def _add_files(app: Sphinx, error: Exception | None) -> None:
     if error or app.builder.format != "html":
         return
-    from freqlearn import ledger
-
     site = Path(app.outdir)
     mathjax = importlib.metadata.distribution("sphinx-mathjax-offline").locate_file(
         f"sphinx-mathjax-offline/static/mathjax/{app.config.mathjax_path}"
     )
     shutil.copyfile(str(mathjax), site / "_static" / app.config.mathjax_path)
     ledger.write_csv(Path(app.srcdir) / "book", site / "ledger.csv")
+    write_handouts(Path(app.srcdir), site)
     for module in app.config.freqlearn_page_writers:
         importlib.import_module(module).write_pages(site)

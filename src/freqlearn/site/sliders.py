@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from freqlearn.estimation.prediction import predict
 from freqlearn.models import Model, get_model
+from freqlearn.parameters import parameter_table
 from freqlearn.plots import colour, label
-from freqlearn.simulation.learners import choice_rates, simulate
+from freqlearn.simulation.design import Design
+from freqlearn.simulation.learners import choice_rates, play_learners
 from freqlearn.site.scripts import asset, script
 from freqlearn.studies.don2019 import TASKS
 from freqlearn.tasks import Phase, Task
@@ -20,8 +21,7 @@ RATIOS = ((1, 4), (1, 2), (1, 1), (2, 1), (4, 1))
 MODELS = {"alpha": get_model("delta").replace(start={"value": 0.5}), "decay": get_model("decay")}
 N_TRAINING = TASKS[1].phases[0].n_trials
 BLOCK = 10
-LEARNERS_FOR_VALUES = 50  # each needs a trial table, which is the slow part
-LEARNERS_FOR_PREFERENCE = 1000
+LEARNERS = 2000  # a very consistent learner settles on one option for good, so few are not enough
 
 
 def write_pages(folder: Path) -> None:
@@ -33,7 +33,7 @@ def write_pages(folder: Path) -> None:
         "ratios": [f"{ab}:{cd}" for ab, cd in RATIOS],
         "trials": [0, *range(BLOCK // 2, N_TRAINING, BLOCK)],
         "length": N_TRAINING,
-        "learners": {"values": LEARNERS_FOR_VALUES, "preference": LEARNERS_FOR_PREFERENCE},
+        "learners": LEARNERS,
         "options": [{"name": name, "colour": colour(name)} for name in options],
         "models": [
             {"label": label(model.name), "colour": colour(model.name), "rate": rate}
@@ -55,21 +55,34 @@ def _results(model: Model, rate: str) -> dict[str, Any]:
         n_ab = N_TRAINING * ab // (ab + cd)
         training = Phase("training", {"AB": n_ab, "CD": N_TRAINING - n_ab})
         task = Task(TASKS[1].means, [training, Phase("test", {"CA": 1}, feedback=False)])
-        rates = choice_rates(model, task, grid, n=LEARNERS_FOR_PREFERENCE, seed=0)
+        rates = choice_rates(model, task, grid, n=LEARNERS, seed=0)
         preferences.append(rates.loc[rates["options"] == "CA", "p"])
-        values.append(_mean_values(model, Task(task.means, [training]), grid))
+        values.append(_mean_values(model, Task(task.means, [training]), grid, rate))
     return {
         "preference": np.reshape(preferences, shape).round(2).tolist(),
         "values": np.reshape(values, shape + values[0].shape[1:]).round(3).tolist(),
     }
 
 
-def _mean_values(model: Model, task: Task, grid: pd.DataFrame) -> np.ndarray:
+def _mean_values(model: Model, task: Task, grid: pd.DataFrame, rate: str) -> np.ndarray:
     """For each row of the grid and each option: the start value, then the mean of each block."""
-    learners = grid.loc[grid.index.repeat(LEARNERS_FOR_VALUES)]
-    learners = learners.assign(participant=np.arange(len(learners)))
-    states = predict(model, simulate(model, task, learners, seed=0), learners)
-    values = states[[f"value_{option}" for option in task.options]].to_numpy()
-    values = values.reshape(len(grid), LEARNERS_FOR_VALUES, -1, BLOCK, len(task.options))
-    means = values.mean(axis=1)
-    return np.concatenate([means[:, :1, 0], means.mean(axis=2)], axis=1).transpose(0, 2, 1)
+    rows, n_options = np.arange(len(grid)).repeat(LEARNERS), len(task.options)
+    pieces = play_learners(
+        model,
+        Design(task),
+        parameter_table(model, grid),
+        rows,
+        np.random.default_rng(0),
+        lambda _, played: (played.choice.T.astype(np.int8), played.reward.T.astype(np.int8)),
+    )
+    choices, rewards = (np.concatenate(each, axis=1) for each in zip(*pieces, strict=True))
+    means = np.empty((len(grid), n_options, N_TRAINING))
+    for row, at in enumerate(grid[rate]):
+        # Both rules work on many learners at once, if all their values lie in one array.
+        value = np.full(LEARNERS * n_options, model.start["value"], float)
+        own, first = slice(row * LEARNERS, (row + 1) * LEARNERS), np.arange(LEARNERS) * n_options
+        for trial in range(N_TRAINING):
+            means[row, :, trial] = value.reshape(-1, n_options).T @ np.full(LEARNERS, 1 / LEARNERS)
+            model.update(value, first + choices[trial, own], rewards[trial, own], at)  # type: ignore[misc]
+    blocks = means.reshape(len(grid), n_options, -1, BLOCK).mean(axis=3)
+    return np.concatenate([means[..., :1], blocks], axis=2)

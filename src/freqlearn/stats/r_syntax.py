@@ -9,12 +9,14 @@ import numpy as np
 import pandas as pd
 import patsy
 
+from freqlearn.wording import ExplainedError
+
 QUOTED = re.compile(r'Q\("([^"]*)"\)')
 _SYNONYMS = {"as.factor": "factor"}
 _KEEP_THE_TYPE = ("I", "C", "Q", "factor")
 
 
-class RegressionError(ValueError):
+class RegressionError(ExplainedError, ValueError):
     """A regression that cannot be estimated from these data."""
 
 

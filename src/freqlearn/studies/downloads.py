@@ -3,15 +3,16 @@
 import csv
 import hashlib
 import os
-import warnings
 from pathlib import Path
 from typing import NamedTuple
 
 import platformdirs
 
 from freqlearn.paths import IN_CHECKOUT, PROJECT
+from freqlearn.wording import ExplainedError
 
 TIMEOUT_SECONDS = 10
+RETRIES, BACKOFF_SECONDS = 4, 1.0  # for a busy server, as when a whole class asks at once
 
 
 class Source(NamedTuple):
@@ -21,7 +22,7 @@ class Source(NamedTuple):
     url: str
 
 
-class DataUnavailableError(OSError):
+class DataUnavailableError(ExplainedError, OSError):
     """A data file is not on this computer, or is not the published one."""
 
 
@@ -52,43 +53,81 @@ def fetch(name: str) -> Path:
     Raises
     ------
     DataUnavailableError
-        With the file's name, its address and the folder to put it in.
+        With what to do, and the address of every missing file.
     """
     if name not in SOURCES:
         raise ValueError(f"There is no data file {name!r}. The files are {', '.join(SOURCES)}.")
-    source, folder = SOURCES[name], data_folder()
-    path = folder / name
-
-    def unavailable(problem: str) -> DataUnavailableError:
-        return DataUnavailableError(
-            f"{name} {problem}.\n  Get it from {source.url}\n  and put it in {folder}\n"
-            "To try a chapter without the data, start it with "
-            "`import freqlearn.studies; freqlearn.studies.use_simulated()`."
-        )
-
+    path = data_folder() / name
     if path.exists():
-        if hashlib.sha256(path.read_bytes()).hexdigest() != source.sha256:
-            raise unavailable("is not the published file (its SHA-256 differs), so move it away")
+        if not _is_published(name, path.read_bytes()):
+            raise _unavailable(
+                name, "is not the published file (its SHA-256 differs): move it away"
+            )
         return path
     if os.environ.get("FREQLEARN_OFFLINE", "") not in ("", "0"):
-        raise unavailable("is missing, and FREQLEARN_OFFLINE forbids downloads")
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "IProgress not found")  # a text bar will do
-        import pooch
+        raise _unavailable(name, "is missing, and FREQLEARN_OFFLINE forbids downloads")
     try:
-        # pooch moves the download into place only once its hash is right.
-        pooch.Pooch(folder, "", {name: source.sha256}, {name: source.url}).fetch(
-            name, downloader=pooch.HTTPDownloader(progressbar=True, timeout=TIMEOUT_SECONDS)
-        )
-    except ValueError:
-        raise unavailable("arrived damaged (its SHA-256 differs)") from None
-    except PermissionError:
-        raise unavailable("is missing, and its folder is read-only") from None
+        content = _download(name)
     except OSError as error:
-        raise unavailable(f"could not be downloaded ({type(error).__name__})") from None
-    return path
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        cause = f"the server answered {status}" if status else type(error).__name__
+        raise _unavailable(name, f"could not be downloaded ({cause})") from None
+    if not _is_published(name, content):
+        raise _unavailable(name, "arrived damaged (its SHA-256 differs)")
+    part = path.with_name(f".{name}.{os.getpid()}")  # so that nobody reads half a file
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        part.write_bytes(content)
+        return part.replace(path)
+    except OSError as error:
+        raise _unavailable(name, f"could not be saved ({error.strerror})") from None
+    finally:
+        if part.exists():
+            part.unlink()
 
 
 def fetch_all() -> list[Path]:
     """Fetch every file, and stop at the first that cannot be had."""
     return [fetch(name) for name in SOURCES]
+
+
+def _is_published(name: str, content: bytes) -> bool:
+    return hashlib.sha256(content).hexdigest() == SOURCES[name].sha256
+
+
+def _download(name: str) -> bytes:
+    import requests
+    from requests.adapters import HTTPAdapter, Retry
+    from tqdm import tqdm
+
+    busy = Retry(
+        status=RETRIES,
+        connect=0,
+        read=0,
+        other=0,
+        status_forcelist=(429, 500, 502, 503, 504),
+        backoff_factor=BACKOFF_SECONDS,
+        respect_retry_after_header=False,  # which may ask for an hour
+        raise_on_status=False,
+    )
+    with requests.Session() as session:
+        session.mount(SOURCES[name].url, HTTPAdapter(max_retries=busy))
+        response = session.get(SOURCES[name].url, stream=True, timeout=TIMEOUT_SECONDS)
+        response.raise_for_status()
+        size, content = int(response.headers.get("Content-Length", 0)), bytearray()
+        with tqdm(desc=name, total=size or None, unit="B", unit_scale=True) as bar:
+            for piece in response.iter_content(2**16):
+                content += piece
+                bar.update(response.raw.tell() - bar.n)  # as sent, which may be compressed
+    return bytes(content)
+
+
+def _unavailable(name: str, problem: str) -> DataUnavailableError:
+    folder = data_folder()
+    wanted = [each for each in SOURCES if each == name or not (folder / each).exists()]
+    return DataUnavailableError(
+        f"{name} {problem}.\n"
+        "With a network, `freqlearn data` downloads all the data. To try a chapter without them, "
+        "start it with `import freqlearn.studies; freqlearn.studies.use_simulated()`.\n"
+        f"Or save these files in {folder}\n" + "\n".join(f"  {SOURCES[x].url}" for x in wanted)
+    )

@@ -11,6 +11,7 @@ from freqlearn.engine.sample.chain import Target
 from freqlearn.engine.sample.particles import Proposals
 from freqlearn.engine.sample.sampler import CHAINS, Sampler, sharing
 from freqlearn.estimation.hierarchical.structure import Structure
+from freqlearn.wording import ExplainedError
 
 LEAST_ESS, HIGHEST_R_HAT = 400, 1.01
 WARM_UP = (8, 8, 12, 20, 40)  # sweeps, after each of which the sampler is tuned
@@ -25,7 +26,7 @@ NOUNS = {
 }
 
 
-class ConvergenceError(RuntimeError):
+class ConvergenceError(ExplainedError, RuntimeError):
     """The chains did not agree within the limit.
 
     `draws` has what they drew, as an ArviZ ``DataTree``, and `diagnostics` each number's ``ess``

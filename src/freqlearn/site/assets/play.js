@@ -1,5 +1,7 @@
 // DATA holds the library's task definitions and the papers' printed means.
-const STORE = `freqlearn-game-1:${location.pathname.replace(/index\.html$/, "")}`;
+const HOME = `freqlearn-game-1:${location.pathname.replace(/index\.html$/, "")}`;
+const ASKED = Object.keys(DATA.designs).find((name) => name === new URLSearchParams(location.search).get("design"));
+let STORE = storeFor(ASKED);
 const PAUSE_MS = { feedback: 900, none: 400 };
 const SECONDS_A_TRIAL = 2;
 const KEYS = { arrowleft: 0, f: 0, arrowright: 1, j: 1 };
@@ -60,6 +62,24 @@ function drawReward({ means, sds }, option) {
 
 // Keeping answers
 
+/** A link to one design never opens a game of another, which stays where it is, unharmed. */
+function storeFor(design) {
+  if (!design) return HOME;
+  const own = `${HOME}?design=${design}`;
+  const earlier = read(HOME);
+  const names = (conditions) => String([...conditions].sort());
+  const another = earlier && names(earlier.runs.map((run) => run.condition)) !== names(DATA.designs[design].conditions);
+  return read(own) || another ? own : HOME;
+}
+
+function read(key) {
+  try {
+    return JSON.parse(localStorage.getItem(key));
+  } catch {
+    return null;
+  }
+}
+
 function store() {
   try {
     if (game) localStorage.setItem(STORE, JSON.stringify(game));
@@ -72,11 +92,7 @@ function store() {
 }
 
 function restore() {
-  try {
-    game = JSON.parse(localStorage.getItem(STORE));
-  } catch {
-    game = null;
-  }
+  game = read(STORE);
   show();
 }
 
@@ -106,6 +122,7 @@ function download() {
 const currentRun = () => game.runs.find((run) => run.answers.length < run.schedule.length);
 const currentTrial = (run) => run.schedule[run.answers.length];
 const onOffer = (run) => run.layout.filter((name) => currentTrial(run).offer.options.includes(name));
+const isNew = (run) => run.condition === "Losses"; // no published mean goes with it
 const points = (run, amount) => amount.toFixed(run.task.sds ? 2 : 0).replace("-", "−");
 
 function answer(choice) {
@@ -116,7 +133,7 @@ function answer(choice) {
   run.answers.push({ choice, reward, ms: Math.round(performance.now() - shownAt) });
   store();
   shownAt = null;
-  byId("save-part").hidden = false;
+  byId("save-part").hidden = byId("footer").hidden = false;
   byId("board").dataset.ready = false;
   byId("board").children[run.layout.indexOf(choice)].classList.add("chosen");
   if (feedback) {
@@ -150,7 +167,8 @@ function show() {
   }
   const arriving = byId(screen).hidden;
   for (const section of document.querySelectorAll("section")) section.hidden = section.id !== screen;
-  byId("footer").hidden = !game;
+  // Not on the first trial, where the second tap of a double tap on Continue could land on it.
+  byId("footer").hidden = !game || (screen === "trial" && !game.runs[0].answers.length);
   byId("save-part").hidden = !run || !game.runs[0].answers.length;
   byId("who").textContent = game ? `${game.title}. Participant ${game.participant}` : "";
   ({ instructions: showInstructions, trial: showTrial, results: showResults })[screen]?.(run);
@@ -166,7 +184,7 @@ function showInstructions(run) {
     number > 1 && "This is a new game with new shapes. Nothing that you learned carries over.",
     "There are four shapes, and each trial offers two. Some shapes pay better than others. Find out which by trying them, and win as many points as you can.",
     run.task.sds
-      ? "What a shape pays varies from trial to trial, and is sometimes below zero."
+      ? `What a shape pays varies from trial to trial, and is ${isNew(run) ? "often" : "sometimes"} below zero.`
       : "A choice wins one point or none. No shape wins every time.",
   ];
   const test = [
@@ -216,7 +234,9 @@ function debrief(run) {
     offers("A") > offers("C")
       ? `but the ${A} (A) was offered more often, so it had more chances to pay`
       : "and both were offered equally often";
-  add(parent, "p", `The ${C} (C) was set to pay a little better than the ${A} (A), ${contrast}.`);
+  const lost = `The ${A} (A) was offered more often than the ${C} (C), and usually lost points. Whether meeting it so often makes people like it more or less is an open question.`;
+  const paid = `The ${C} (C) was set to pay a little better than the ${A} (A), ${contrast}.`;
+  add(parent, "p", isNew(run) ? lost : paid);
   const table = add(parent, "table");
   const header = add(table, "tr");
   for (const text of ["In part 1", "Pays on average", "Times offered", "You chose it", "You won"]) {
@@ -239,6 +259,7 @@ function debrief(run) {
 function showResults() {
   byId("debrief").replaceChildren();
   const rows = [...game.runs.map(debrief), ...DATA.published];
+  byId("published").hidden = game.runs.some(isNew);
   const chart = byId("chart");
   const x = (share) => 20 + 320 * Math.min(Math.max(share, 0), 1);
   const bottom = 44 * rows.length + 6;
@@ -268,9 +289,7 @@ function showResults() {
 }
 
 function listDesigns() {
-  const names = Object.keys(DATA.designs);
-  const asked = new URLSearchParams(location.search).get("design");
-  const preset = names.includes(asked) ? asked : names[0];
+  const preset = ASKED ?? Object.keys(DATA.designs)[0];
   for (const [name, { title, conditions }] of Object.entries(DATA.designs)) {
     const length = conditions.reduce((sum, condition) => sum + DATA.tasks[condition].length, 0);
     const label = add(byId("designs"), "label");
@@ -285,7 +304,14 @@ function listDesigns() {
 
 byId("setup").onsubmit = (event) => {
   event.preventDefault();
-  game = newGame(event.target.design.value, byId("code").value);
+  const design = event.target.design.value;
+  game = newGame(design, byId("code").value);
+  if (ASKED) {
+    // The player may have picked another design. A reload must find this game, and spare any other.
+    history.replaceState(null, "", `?design=${design}`);
+    STORE = storeFor(design);
+    game = read(STORE) ?? game;
+  }
   byId("code").value = "";
   store();
   show();
@@ -298,8 +324,7 @@ byId("continue").onclick = () => {
 };
 byId("save").onclick = byId("save-part").onclick = download;
 byId("erase").onclick = () => {
-  const answered = game.runs[0].answers.length;
-  if (answered && !confirm("Erase your answers from this browser? A file that you saved is kept.")) return;
+  if (!confirm("Erase your answers from this browser? A file that you saved is kept.")) return;
   game = null;
   store();
   show();
@@ -316,7 +341,8 @@ addEventListener("storage", (event) => event.key === STORE && restore());
 addEventListener("pageshow", (event) => event.persisted && stored && restore());
 addEventListener("beforeunload", (event) => game && !stored && event.preventDefault());
 
-// The page also works when it is handed out alone, without the book around it.
-byId("book").hidden = !/\/play\/(index\.html)?$/.test(location.pathname);
+// The page may be hosted alone, so it links to the book only if the player came from there.
+const book = byId("book").querySelector("a").href;
+byId("book").hidden = !document.referrer.startsWith(book.replace(/classroom\/play\.html$/, ""));
 listDesigns();
 restore();

@@ -138,8 +138,7 @@ const readouts = DATA.models.map((model) =>
 );
 add(summary, "small", {
   textContent:
-    `Simulated. Values are means of ${DATA.learners.values} learners, in blocks of trials; ` +
-    `preferences are means of ${DATA.learners.preference.toLocaleString("en")}. ` +
+    `Simulated: means of ${DATA.learners.toLocaleString("en")} learners, with values in blocks of trials. ` +
     "Watch Decay's axis: it rescales.",
 });
 update();

@@ -34,6 +34,11 @@ def fit_account(trials: pd.DataFrame, model: Model, *, seed: int = 1) -> Populat
     """`fit_population`, with likings that are 0 on average, share a spread, and go with nothing.
 
     If they could have a mean, a liking for A would swallow the effect that is to be explained.
+
+    >>> trials = play_again(stored_population("sum", SOURCES[0]), SOURCES[0], seed=1)
+    >>> fitted = fit_account(trials, account("sum", repetition=False))
+    >>> float(fitted.population.summary.loc["liking_A", "typical"])
+    0.0
     """
     likings = [name for name in model.parameters if name.startswith("liking_")]
     return fit_population(
@@ -65,7 +70,11 @@ def _stored() -> dict[object, pd.DataFrame]:
 
 
 def play_again(population: Population, design: str, *, seed: int) -> pd.DataFrame:
-    """Simulate the whole study of one of the `SOURCES`, with a new learner for every run."""
+    """Simulate the whole study of one of the `SOURCES`, with a new learner for every run.
+
+    >>> len(play_again(stored_population("sum", "Hu & Worthy"), "Don et al.", seed=1))
+    33250
+    """
     if design not in SOURCES:
         raise ValueError(f"The designs are {' and '.join(SOURCES)}, and not {design!r}.")
     seeds = iter(np.random.default_rng(seed).integers(2**63, size=6).tolist())

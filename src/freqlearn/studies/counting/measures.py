@@ -18,6 +18,12 @@ def left_out_gains(trials: pd.DataFrame, model: Model) -> pd.DataFrame:
     ``all`` scores every choice. ``test``, if there is such a phase, scores those after training,
     each given all that came before it. A row is the mean for one run in a ``batch`` of people.
     Batches give paired intervals between accounts, and no person's fit needs to be stored.
+
+    >>> from freqlearn import get_model, simulate
+    >>> from freqlearn.studies.don2019 import TASKS
+    >>> trials = simulate("cumulative", TASKS[3], {"c": [0.05, 0.1] * 20}, seed=1)
+    >>> bool((left_out_gains(trials, get_model("cumulative")).mean() > 0).all())
+    True
     """
     fitted, coded = fit_account(trials, model), code_trials(trials)
     person = pd.factorize(trials["participant"])[0]
@@ -39,13 +45,19 @@ def training_counts(trials: pd.DataFrame) -> pd.DataFrame:
 
     The other columns are that option's lead at the end of training, in each count. These counts
     never fade. A win is a reward above 0.5, and an option that was never chosen averages 0.5.
+
+    >>> trials = pd.DataFrame({"participant": 1, "choice": [*"AABC", *"CCAB"]})
+    >>> trials["options"] = ["AB", "AB", "AB", "CD", *TEST_PAIRS]
+    >>> trials["phase"], trials["reward"] = ["training"] * 4 + ["test"] * 4, [1, 0, 1, 1] * 2
+    >>> training_counts(trials)[["sum", "choices", "showings", "average"]].iloc[0].tolist()  # CA
+    [0.0, -1.0, -2.0, 0.5]
     """
     keys, training = run_columns(trials), trials[trials["phase"] == "training"]
     training = training.assign(win=training["reward"] > WIN_ABOVE)
     by_choice = training.groupby([*keys, "choice"], observed=True)
     totals = {"sum": by_choice["reward"].sum(), "wins": by_choice["win"].sum()}
     counts = {
-        name: values.unstack(fill_value=0).rename(columns=str)[list("ABCD")]
+        name: values.unstack(fill_value=0).reindex(columns=list("ABCD"), fill_value=0)
         for name, values in (totals | {"choices": by_choice.size()}).items()
     }
     chosen = counts["choices"]

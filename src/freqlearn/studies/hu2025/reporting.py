@@ -22,7 +22,7 @@ SEARCH_NOTE = ledger.Note(
     "*",
     "shown",
     """Our search and the authors' end at different parameters for some people. The same
-    calculation on the authors' own fits is in the column beside ours.""",
+    calculation on the authors' own fits is given with each number.""",
 )
 _OTHER_COLOURS = (INDIGO, TEAL)
 _PRINTED_NAMES = {"estimate": "beta", "se": "se", "statistic": "t", "p": "p"}

@@ -25,7 +25,11 @@ def contrasts() -> pd.DataFrame:
 
 
 def stored_forecasts() -> pd.DataFrame:
-    """Each ``account``'s forecast of each contrast: ``estimate``, ``sd``, ``low`` and ``high``."""
+    """Each ``account``'s forecast of each contrast: ``estimate``, ``sd``, ``low`` and ``high``.
+
+    >>> stored_forecasts()["account"].nunique()
+    13
+    """
     return pd.read_csv(FOLDER / "forecasts.csv")
 
 
