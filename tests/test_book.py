@@ -7,9 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nbformat
 import pytest
 
 import freqlearn
+from freqlearn import ledger
 from freqlearn.exercises import RIGHT, answer_key
 from freqlearn.paths import PROJECT
 from freqlearn.site.chapters import page_names, read_chapter, read_chapters
@@ -127,3 +129,22 @@ def test_nbval_fails_when_a_learning_rule_is_changed(tmp_path):
     )
     assert finished.returncode == 1
     assert "Cell outputs differ" in finished.stdout
+
+
+def test_the_readme_the_front_page_and_the_article_give_one_answer():
+    def plain(text):
+        return " ".join(text.replace("**", "").split())
+
+    answer = plain(read_chapter(PROJECT, "book/index").notebook.cells[2].source.split("\n\n")[0])
+    assert answer.count(". ") == 2
+    assert answer in plain((PROJECT / "README.md").read_text(encoding="utf-8"))[:500]
+    assert answer in plain(read_chapter(PROJECT, "book/article").notebook.cells[-1].source)
+
+
+def test_a_summary_refuses_a_chapter_that_was_saved_without_its_results(tmp_path):
+    chapter = read_chapter(PROJECT, "book/beyond/commitment")
+    for cell in chapter.code_cells:
+        cell.outputs = []
+    nbformat.write(chapter.notebook, tmp_path / "commitment.ipynb")
+    with pytest.raises(ValueError, match="saved without its results"):
+        ledger.findings("commitment", tmp_path)

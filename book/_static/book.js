@@ -67,7 +67,7 @@
 
   addEventListener("DOMContentLoaded", () => {
     all("article table").forEach(labelCells);
-    all("article table, article .cell_output img").forEach(letScroll);
+    all("article table, article .cell_output img").forEach((each) => letScroll(each.closest("a") ?? each));
     for (const image of all("article .cell_output img")) {
       image.classList.toggle("panels", parseInt(image.style.width) > 600);
     }

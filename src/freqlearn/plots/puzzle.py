@@ -1,12 +1,14 @@
 """The book's one picture: the task, and the effect. It is narrow, so that a phone can show it."""
 
 from collections.abc import Mapping
+from typing import Any
 
+import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 
 from freqlearn.plots.figures import reference_line
 from freqlearn.plots.output import show
-from freqlearn.plots.style import INK, colour, subplots
+from freqlearn.plots.style import INK, colour
 
 
 def show_puzzle(shares: Mapping[str, float]) -> None:
@@ -18,18 +20,20 @@ def show_puzzle(shares: Mapping[str, float]) -> None:
     >>> show_puzzle(dict.fromkeys(keys, 0.5))  # doctest: +ELLIPSIS
     {'image/png': ...
     """
-    figure, (task, effect) = subplots(2, 1, figsize=(4.9, 4.3), height_ratios=[1.5, 1])
+    figure = plt.figure(figsize=(4.9, 3.9))
+    task, effect = (part.subplots() for part in figure.subfigures(2, 1))
     task.set(xlim=(0, 10), ylim=(0, 4))
-    task.set_title("1. Learn by trying", loc="left", size=12)
+    heading: dict[str, Any] = {"x": 0.01, "ha": "left", "size": 12, "weight": "bold"}
+    task.figure.suptitle("1. Learn by trying", **heading)
     task.axis("off")
-    for y, pair, times in ((3, "AB", "twice as often"), (1, "CD", "half as often")):
-        for x, option in zip((0.9, 2.9), pair, strict=True):
+    for y, pair, times in ((3, "AB", "often"), (1, "CD", "half as often")):
+        for x, option in zip((0.8, 3.0), pair, strict=True):
             _card(task, x, y, option)
-        pays = {"AB": "A pays 0.65 on average", "CD": "C pays 0.75 on average"}[pair]
+        pays = {"AB": "A pays 0.65 on average", "CD": "C pays more, 0.75"}[pair]
         task.text(1.9, y, "or", ha="center", va="center", size=11)
         task.text(4.1, y, f"{pays},\nand comes up {times}", va="center", size=12, linespacing=1.4)
 
-    effect.set_title("2. Then choose: A or C?", loc="left", size=12)
+    effect.figure.suptitle("2. Then choose: A or C?", **heading)
     rows = {"unequal": "Trained as above", "equal": "Both equally often"}
     for y, name in enumerate(rows):
         ends = [100 * shares[name + end] for end in ("_low", "", "_high")]
