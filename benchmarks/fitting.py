@@ -109,7 +109,11 @@ if __name__ == "__main__":
         help="a folder with don2019/fits.csv and hu2025/fits.csv from an independent search "
         "(default: our own search, eight times as long and from other points)",
     )
+    parser.add_argument("--quick", action="store_true", help="only the peers, on 10 people")
     options = parser.parse_args()
+    if options.quick:
+        show(row for name in ("delta", "hybrid") for row in against_peers(name, 10))
+        raise SystemExit
     if options.people:
         show(row for name in ("delta", "hybrid") for row in against_peers(name, options.people))
     show(quality(don2019, don2019.MODELS, options.best_known))

@@ -64,7 +64,8 @@ def test_has_objectives_a_time_and_exercises_with_solutions(chapter):
         assert cells[cells.index(solution) - 1].source.startswith(
             f"# Your answer to exercise {number}"
         )
-        assert solution.source.startswith(f"# Solution {number}\n@exercises.solution({number})")
+        assert solution.source.startswith(f"# Solution {number}. ")
+        assert f"@exercises.solution({number})" in solution.source
         assert "hide-cell" in solution.metadata.tags
         assert solution.metadata.jupyter == {"source_hidden": True, "outputs_hidden": True}
         # JupyterLab shows the first line of a folded output.

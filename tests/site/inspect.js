@@ -22,6 +22,7 @@ window.inspect = () => {
     if (scrolls(box) && !(saysSo(box) && getComputedStyle(table.rows[1].cells[0]).position === "sticky")) {
       fault("table scrolls unannounced, or loses its labels", table);
     }
+    if (scrolls(box) && table.rows[1].cells[0].offsetWidth > 0.6 * box.clientWidth) fault("labels hide the table", table);
     for (const badge of table.querySelectorAll("span[style*=background]")) {
       if (right(badge) > right(box) + 1) fault("verdict is out of sight", badge.closest("tr"));
     }

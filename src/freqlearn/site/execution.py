@@ -51,7 +51,9 @@ def run_chapters(chapters: list[Chapter], project: Path, *, simulated: bool = Fa
                 group.create_task(run_one(chapter))
 
     try:
-        asyncio.run(run_all())
+        # The kernels' sockets need this kind of loop, which is not the default on Windows.
+        with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+            runner.run(run_all())
     except ExceptionGroup as failures:
         raise failures.exceptions[0] from None
     except KeyboardInterrupt:
