@@ -2,17 +2,25 @@
 PYTHON ?= python3
 UV = .uv/bin/uv
 RUN = $(UV) run --locked
+PYTEST = $(RUN) pytest --numprocesses auto --maxprocesses 4
 
-.PHONY: book test lab data
+.PHONY: book test quick lint lab data
 
 book: $(UV)
 	$(RUN) freqlearn build
 
-test: $(UV)
+test: lint
+	$(PYTEST)
+
+# Without the chapters, the site, the sampler, and the searches on every participant.
+quick: lint
+	$(PYTEST) tests src --ignore=tests/site -m "not simulated" \
+		-k "not (test_build or test_hierarchical or test_best_known or nbval_fails)"
+
+lint: $(UV)
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
-	$(RUN) pytest --numprocesses auto --maxprocesses 4
 
 lab: $(UV)
 	$(RUN) freqlearn lab

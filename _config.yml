@@ -26,6 +26,7 @@ sphinx:
     freqlearn_page_writers: [freqlearn.site.play, freqlearn.site.sliders, freqlearn.site.search]
     html_static_path: [book/_static]
     html_use_index: false  # the search box does its job
+    html_domain_indices: false
     html_css_files: [book.css]
     html_js_files: [book.js]
     html_context:

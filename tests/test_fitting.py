@@ -158,7 +158,7 @@ def test_ctrl_c_abandons_the_remaining_work():
     done = []
 
     def work(piece):
-        if piece == 3:
+        if piece in (3, 300):  # Python drops a Ctrl-C that lands in the garbage collector
             _thread.interrupt_main()
         done.append(threading.Event().wait(0.01))
 

@@ -220,8 +220,9 @@ def test_a_note_stops_a_chapter_that_no_longer_bears_it_out():
 def test_outside_a_book_the_ledger_is_the_librarys(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert ledger.collect().numbers["recomputed"].notna().all()
-    (tmp_path / "_toc.yml").touch()
-    store(tmp_path, "book/a.ipynb", ledger.compare("don2019.ca", {"mean": 0.43}))
+    (tmp_path / "_toc.yml").write_text("format: jb-book\nroot: book/a")
+    for name in ("a", "a-Copy1"):
+        store(tmp_path, f"book/{name}.ipynb", ledger.compare("don2019.ca", {"mean": 0.43}))
     monkeypatch.chdir(tmp_path / "book")
     assert ledger.collect().numbers["recomputed"].count() == 1
 

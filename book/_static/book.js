@@ -22,9 +22,18 @@
       const sideways = box.scrollWidth > box.clientWidth + 1;
       hint.hidden = !sideways;
       box.classList.toggle("sideways", sideways);
+      if (content.rows) pinSecondLabel(content, box);
       box.tabIndex = sideways || box.scrollHeight > box.clientHeight + 1 ? 0 : -1;
     });
     [box, content].forEach((element) => observer.observe(element));
+  }
+
+  /** Where the first column repeats itself, it takes two columns to name a row. */
+  function pinSecondLabel(table, box) {
+    const [first, second] = [...table.rows[0].cells].map((cell) => cell.offsetWidth);
+    const names = new Set([...table.rows].map((row) => row.cells[0].textContent));
+    box.style.setProperty("--first-column", `${first}px`);
+    box.classList.toggle("two-labels", names.size < table.rows.length && first + second < 0.65 * box.clientWidth);
   }
 
   /** On a phone, a row with a verdict becomes a card, whose cells need their headings. */

@@ -101,7 +101,10 @@ def test_the_scorecards_numbers_can_be_filtered_and_lead_to_their_notes(site_url
     )
     assert rows.count() == (numbers["section"] == section).sum() > 20
 
-    rows.last.scroll_into_view_if_needed()
+    rows.last.locator("xpath=ancestor::table/..").evaluate(
+        "box => { box.scrollIntoView({block: 'center', behavior: 'instant'}); box.scrollTop = 1e6 }"
+    )
+    expect(rows.last).to_be_in_viewport()
     expect(rows.last.locator("xpath=ancestor::table//th").first).to_be_in_viewport()
     marker = rows.last.locator("a")
     marker.click()
@@ -125,9 +128,8 @@ def test_the_keyboard_leads_from_a_headline_to_its_evidence_and_its_chapter(site
 
 def test_a_chapter_links_a_term_to_the_glossary_once(site_url, page):
     page.goto(f"{site_url}book/beyond/tournament.html")
-    page.locator(
-        "a.glossary-term[href$='#term-lapse-rate']"
-    ).click()  # which fails if there are two
+    [link] = page.locator("a.glossary-term[href$='#term-lapse-rate']").all()
+    link.click()
     assert page.inner_text(":target").startswith("Lapse rate")
 
 

@@ -225,6 +225,7 @@ def test_shapes_positions_and_order_differ_between_players(page, site_url):
     page.goto(f"{site_url}play/index.html?design=hu2025")
     games = page.evaluate(
         """() => Array.from({length: 200}, () => {
+            localStorage.clear();
             document.getElementById("setup").requestSubmit();
             return JSON.parse(localStorage.getItem(localStorage.key(0)));
         }).map(({participant, runs: [run]}) =>

@@ -21,7 +21,8 @@ def show_puzzle(shares: Mapping[str, float]) -> None:
     {'image/png': ...
     """
     figure = plt.figure(figsize=(4.9, 3.9))
-    task, effect = (part.subplots() for part in figure.subfigures(2, 1))
+    halves = figure.add_gridspec(2)
+    task, effect = (figure.add_subfigure(halves[n]).subplots() for n in (0, 1))
     task.set(xlim=(0, 10), ylim=(0, 4))
     heading: dict[str, Any] = {"x": 0.01, "ha": "left", "size": 12, "weight": "bold"}
     task.figure.suptitle("1. Learn by trying", **heading)

@@ -19,8 +19,8 @@ def link_terms(app: Sphinx, doctree: nodes.document, page: str) -> None:
     source = Path(app.srcdir, f"{GLOSSARY}.md")
     if page == GLOSSARY:
         for paragraph in doctree.findall(nodes.paragraph):
-            if isinstance(paragraph[0], nodes.strong):
-                paragraph["ids"].append(_anchor(paragraph[0].astext()))
+            if entry := paragraph.next_node(nodes.strong):
+                paragraph["ids"].append(_anchor(entry.astext()))
     elif source.exists() and "/reference/" not in page:
         waiting, address = dict(_terms(source)), app.builder.get_relative_uri(page, GLOSSARY)
         for text in [text for text in doctree.findall(nodes.Text) if _is_prose(text)]:
