@@ -10,8 +10,8 @@ from sphinx.application import Sphinx
 GLOSSARY = "book/reference/glossary"
 #: Words that chapters also use in their everyday sense.
 _EVERYDAY = """account, bound, close, consistency, contradicted, contrast, depends on, differs,
-    feedback, guessing, holds, liking, match, not tested, parameter, power, prior, reproduced, run,
-    training and test, trial, unsupported, value"""
+    feedback, guessing, habit, holds, liking, match, not tested, parameter, power, prior,
+    reproduced, run, training and test, trial, unsupported, value"""
 _NO_LINK_IN = (nodes.reference, nodes.literal, nodes.math, nodes.raw, nodes.table)
 
 

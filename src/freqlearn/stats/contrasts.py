@@ -40,8 +40,8 @@ def share_test(shares: ArrayLike, null: float = 0.5) -> pd.Series:
     >>> share_test([0.8, 1, 1])[["estimate", "low", "high"]].round(2).tolist()
     [0.93, 0.65, 1.0]
     """
-    result = mean_test(shares, null)
-    if not 0 <= np.min(shares) <= np.max(shares) <= 1:
+    result, values = mean_test(shares, null), np.asarray(shares, float)
+    if not 0 <= values.min() <= values.max() <= 1:
         raise ValueError("Shares lie within 0 to 1. For other scores, use mean_test.")
     result[["low", "high"]] = result[["low", "high"]].clip(0, 1)
     return result
