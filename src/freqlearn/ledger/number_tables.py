@@ -65,13 +65,18 @@ def tally(verdicts: Iterable[str]) -> str:
     return ", ".join(f"{counts[word]} {wording.get(word, word)}" for word in order if counts[word])
 
 
+def place_name(place: str) -> str:
+    """Where a paper prints something, with "Section" before a bare number."""
+    return f"Section {place}" if place[0].isdigit() else place
+
+
 def _findable(row: Row) -> dict[str, str]:
     """What the site's search links to, and its filter goes by."""
     section, paper = look_up(row["id"]).section, PAPERS[row["id"].partition(".")[0]]
     return {
         "id": row["id"],
         "data-paper": paper,
-        "data-section": f"Section {section}" if section[0].isdigit() else section,
+        "data-section": place_name(section),
         "data-verdict": row["verdict"],
     }
 

@@ -14,7 +14,7 @@ from freqlearn.ledger.claims import (
     our_finding,
     show_claim,
 )
-from freqlearn.ledger.number_tables import show_numbers
+from freqlearn.ledger.number_tables import place_name, show_numbers
 from freqlearn.ledger.published import PAPERS, published
 from freqlearn.ledger.record import Output, Row, badge, folded
 from freqlearn.ledger.robust_rules import (
@@ -88,8 +88,7 @@ class Scorecard:
     def show_overview(self) -> Output:
         """Each paper's headlines with their verdicts, and folded beneath, its other claims."""
         html, text = "", []
-        for paper in PAPERS:
-            claims = self.claims[self.claims["paper"] == paper]
+        for _, claims in self.claims.groupby("paper", sort=False):
             first, rest = (claims[claims["headline"] == x] for x in (True, False))
             shown = [self._table(each, estimates=False, linked=True) for each in (first, rest)]
             html += shown[0][0] + folded(f"Its other {len(rest)} claims", shown[1][0])
@@ -139,7 +138,7 @@ class Scorecard:
         cells = []
         for note, rows in table.groupby(table["note"].fillna("No note."), sort=False):
             places = rows["label"] if len(rows) == 1 else rows["section"].unique()
-            where = "; ".join(f"Section {p}" if p[0].isdigit() else p for p in places)
+            where = "; ".join(map(place_name, places))
             ours, theirs = rows[["verdict", "verdict_authors_fits"]].eq(DIFFERS).sum()
             cells.append([where, f"{ours}" + f" ({theirs} on their fits)" * bool(theirs), note])
         header = ["Where", "Numbers", "Note"]
@@ -191,9 +190,8 @@ class Scorecard:
         html, text = [], []
         for number, (id, claim) in enumerate(claims.iterrows(), 1):
             marked, plain = self._verdicts(claim)
-            wording = (f"{number}. " + "Headline: " * claim["headline"]) * estimates + claim[
-                "claim"
-            ]
+            prefix = f"{number}. " + "Headline: " * claim["headline"]
+            wording = prefix * estimates + claim["claim"]
             first = f"<b>{escape(wording)}</b>" if claim["headline"] else escape(wording)
             if linked and (id in self.claim_rows or id in self.robustness_rows):
                 page = "" if estimates else "scorecard.ipynb"

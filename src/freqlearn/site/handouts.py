@@ -3,7 +3,6 @@
 import os
 import posixpath
 import re
-import shutil
 import zipfile
 from importlib.metadata import distribution
 from pathlib import Path
@@ -57,8 +56,9 @@ def write_handouts(project: Path, site: Path) -> None:
         (site / "_sources" / "requirements.txt").write_text(requirement, encoding="utf-8")
     for file in [f"{name}.ipynb" for name in page_names(project)]:
         if (project / file).exists():
-            shutil.copyfile(project / file, site / "_sources" / file)
-            _make_standalone(site / "_sources" / file, file, address, wheel.name)
+            notebook = nbformat.read(project / file, 4)
+            _make_standalone(notebook, file, address, wheel.name)
+            nbformat.write(notebook, site / "_sources" / file)
 
 
 def _write_wheel(folder: Path) -> Path:
@@ -85,8 +85,8 @@ def _write_wheel(folder: Path) -> Path:
     return folder / f"{stem}-py3-none-any.whl"
 
 
-def _make_standalone(path: Path, file: str, address: str, wheel: str) -> None:
-    notebook, new = nbformat.read(path, 4), nbformat.v4
+def _make_standalone(notebook: nbformat.NotebookNode, file: str, address: str, wheel: str) -> None:
+    new = nbformat.v4
     if address:
         install = [
             new.new_markdown_cell(
@@ -119,4 +119,3 @@ def _make_standalone(path: Path, file: str, address: str, wheel: str) -> None:
                 data["text/markdown"] = _LINK.sub(to_site, data["text/markdown"])
     notebook.cells[:0] = install
     notebook.nbformat_minor = max(notebook.nbformat_minor, new.nbformat_minor)
-    nbformat.write(notebook, path)

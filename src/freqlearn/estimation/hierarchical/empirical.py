@@ -46,7 +46,7 @@ def fit_population(
 ) -> "PopulationFit":
     """Find the most probable population, with each run's parameters integrated out.
 
-    This is empirical Bayes. It has the arguments, the model and the priors of `fit_hierarchical`,
+    This is empirical Bayes. Its arguments and its priors mean what they do in `fit_hierarchical`,
     except that there is one population, from which every run is drawn afresh. It gives no
     intervals, and is much faster for models with many parameters.
 
@@ -97,10 +97,11 @@ class PopulationFit:
         columns = {"n_trials": objective.n_scored(), "checksum": objective.checksums()}
         found = [batches]
         if test is not None:
-            earlier = self._coded.table[~check_test(self._coded, test)]
+            earlier = ~check_test(self._coded, test)
             # By run, so that the runs keep their order.
-            by_run = np.argsort(self._coded.run[~test.to_numpy()], kind="stable")
-            objective = Objective(self.model, Runs.of(code_trials(earlier.iloc[by_run])))
+            by_run = np.argsort(self._coded.run[earlier], kind="stable")
+            coded = code_trials(self._coded.table[earlier].iloc[by_run])
+            objective = Objective(self.model, Runs.of(coded))
             columns["n_trials"] = columns["n_trials"] - objective.n_scored()
             found.append(self._left_out(self._target(objective), rounds=WINDOW + 1))
         whole, *given = (logsumexp(each, axis=0) - np.log(BATCHES) for each in found)
