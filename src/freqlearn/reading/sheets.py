@@ -227,14 +227,21 @@ def _excel(file: Path, wanted: set[str], notes: list[str]) -> list[Sheet]:
 
 def _excel_rows(page: Any, written: Any) -> Iterator[list[str]]:
     """A formula that was never calculated stays as text: empty, it would pass for no feedback."""
+    from openpyxl.cell.read_only import EMPTY_CELL
+
     for each in (page, written):
         each.reset_dimensions()  # some programs record them wrongly
-    for cells, sources in zip(page.rows, written.values, strict=True):
+    formulas = enumerate(written.values)  # parsed only as far as needed, since that is slow
+    for number, cells in enumerate(page.rows):
+        row = [cell.value for cell in cells]
         # A formula whose result is empty text has another data type.
-        row = (
-            source if cell.value is None and cell.data_type == "n" else cell.value
-            for cell, source in zip(cells, sources, strict=True)
-        )
+        if doubtful := [
+            n
+            for n, cell in enumerate(cells)
+            if row[n] is None and cell is not EMPTY_CELL and cell.data_type == "n"
+        ]:
+            sources = next(each for n, each in formulas if n == number)
+            row = [sources[n] if n in doubtful else value for n, value in enumerate(row)]
         yield ["" if value is None else str(value) for value in row]
 
 
