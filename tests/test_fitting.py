@@ -77,7 +77,7 @@ def test_a_fit_ignores_the_rest_of_the_table(trials):
 
 
 def test_the_number_of_threads_changes_nothing(trials, monkeypatch):
-    monkeypatch.setattr("freqlearn.estimation.fitting.EVALUATED_TRIALS_A_PIECE", 1)
+    monkeypatch.setattr("freqlearn.engine.search.optima.EVALUATED_TRIALS_A_PIECE", 1)
     results = []
     for threads in (1, 3):
         monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)

@@ -8,6 +8,8 @@ _PACKAGED = _PACKAGE / "_project"
 IN_CHECKOUT = not _PACKAGED.is_dir()
 #: The folder that holds ``_config.yml``, ``_toc.yml``, ``book/`` and ``data/``.
 PROJECT = _PACKAGE.parents[1] if IN_CHECKOUT else _PACKAGED
+#: A build sets it to the folder through which its chapters share fits.
+SHARED_FITS_VARIABLE = "FREQLEARN_SHARED_FITS"
 
 
 def listed_pages(project: Path) -> list[str]:

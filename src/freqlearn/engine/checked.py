@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from freqlearn.engine.compile.elementary import DRAFT, EXACT, Precision
 from freqlearn.engine.compile.kernels import step_kernel
 from freqlearn.engine.compile.likelihood import likelihood_kernel
 from freqlearn.engine.rows import Conventions
@@ -51,9 +52,13 @@ class CheckedModel:
         """The address of the kernel that does one trial."""
         return self._checked(step_kernel(self.program), self._verifier.check_steps)
 
-    def likelihood_kernel(self, slopes: bool = False) -> int:
-        """The address of the kernel that scores points."""
-        kernel = likelihood_kernel(self.program, slopes)
+    def likelihood_kernel(
+        self, slopes: bool = False, precision: Precision = EXACT, few: bool = False
+    ) -> int:
+        """The address of a kernel that scores points. A draft gives no result, and is unchecked."""
+        kernel = likelihood_kernel(self.program, slopes, precision, few)
+        if precision is DRAFT:
+            return kernel
         return self._checked(kernel, self._verifier.check_likelihood)
 
     def _checked(self, kernel: int, check: Callable[[int, Conventions], None]) -> int:

@@ -37,8 +37,8 @@ def run_all(work: Callable[[Piece], Result], pieces: Sequence[Piece], label: str
 
     Compiled code cannot be interrupted, so a piece should take a fraction of a second.
     """
-    if len(pieces) == 1:
-        return [work(pieces[0])]
+    if len(pieces) <= 1:
+        return list(map(work, pieces))
     pool = ThreadPoolExecutor(n_threads())
     try:
         return list(progress(label, len(pieces), pool.map(work, pieces)))

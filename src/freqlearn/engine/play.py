@@ -6,8 +6,8 @@ import numpy as np
 from numpy import ndarray
 
 from freqlearn.engine.compile.calls import call_kernel, inline, jit, part_of_caller
+from freqlearn.engine.compile.elementary import EXACT
 from freqlearn.engine.compile.kernels import ACTION, CHOICE, COUNT, START
-from freqlearn.engine.compile.likelihood import ROUNDING
 from freqlearn.engine.rows import (
     Conventions,
     Prepared,
@@ -108,7 +108,7 @@ def _are_valid(probabilities: ndarray, size: int) -> bool:
     total, valid = 0.0, True
     for slot in range(size):
         total += probabilities[slot]
-        valid &= probabilities[slot] >= -ROUNDING
+        valid &= probabilities[slot] >= -EXACT.rounding
     return valid & (abs(total - 1) <= SUM_TOLERANCE)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy import ndarray
 
 from freqlearn.engine.compile.calls import call_kernel, inline, jit, part_of_caller
-from freqlearn.engine.compile.likelihood import LANES
+from freqlearn.engine.compile.likelihood import LANES, MOST_LANES
 from freqlearn.engine.rows import Prepared, fill_rows
 
 
@@ -27,24 +27,24 @@ class Points(NamedTuple):
     parameters: ndarray
     gradient: ndarray  # of the nll
     information: ndarray  # Fisher's, for each point a matrix of which the lower triangle is filled
+    capped: ndarray  # 1 where two exponents of one choice reach a cap, and so lose their difference
 
 
-def new_points(n: int, k: int, slopes: bool) -> Points:
+def new_points(n: int, k: int, slopes: bool, capped: bool = False) -> Points:
     """Room for `n` points in `k` dimensions, and for the rest of the last set of lanes."""
-    n = (n + LANES - 1) // LANES * LANES
+    n = (n + MOST_LANES - 1) // MOST_LANES * MOST_LANES
     m = n if slopes else 0
     at, parameters, gradient = np.zeros((n, k)), np.zeros((n, k)), np.zeros((m, k))
-    return Points(at, np.zeros(n), parameters, gradient, np.zeros((m, k, k)))
+    return Points(at, np.zeros(n), parameters, gradient, np.zeros((m, k, k)), np.zeros(n * capped))
 
 
 @inline
 def evaluate(kernel: int, surface: Surface, points: Points, n: int) -> None:
     """Score the first `n` points."""
     rows, inputs, box = surface
-    at, nll, parameters, gradient, information = points
-    call_kernel(
-        kernel, (at, n, box, rows, inputs, len(rows), nll, parameters, gradient, information)
-    )
+    at, nll, parameters, gradient, information, capped = points
+    results = (nll, parameters, gradient, information, capped, len(capped))
+    call_kernel(kernel, (at, n, box, rows, inputs, len(rows)) + results)  # noqa: RUF005
     for row in range(n):
         if np.isnan(nll[row]):
             nll[row] = np.inf
@@ -75,7 +75,7 @@ def score_one(kernel: int, prepared: Prepared, point: ndarray) -> float:
     rows, inputs = prepared.room_for_rows(np.zeros(1, int))
     n_rows, lanes = fill_rows(prepared, 0, 1.0, rows, inputs), new_points(1, len(point), True)
     lanes.at[0] = point
-    given = (lanes.at, 1, np.zeros((2, len(point))), rows, inputs, n_rows, *lanes[1:])
+    given = (lanes.at, 1, np.zeros((2, len(point))), rows, inputs, n_rows, *lanes[1:], 0)
     call = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * len(given))(kernel)
     call(*(each.ctypes.data if isinstance(each, ndarray) else each for each in given))
     return lanes.nll[0]

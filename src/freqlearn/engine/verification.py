@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from freqlearn.engine.compile.likelihood import ROUNDING, SMALLEST_PROBABILITY
+from freqlearn.engine.compile.elementary import EXACT
 from freqlearn.engine.play import SUM_TOLERANCE, replay
 from freqlearn.engine.rows import Conventions, Prepared
 from freqlearn.engine.runs import Trials
@@ -73,7 +73,7 @@ def replay_plainly(
 
 def are_valid(probabilities: ndarray) -> ndarray:
     """Whether each row holds probabilities that sum to 1."""
-    positive = (probabilities >= -ROUNDING).all(axis=1)
+    positive = (probabilities >= -EXACT.rounding).all(axis=1)
     return positive & (abs(probabilities.sum(axis=1) - 1) <= SUM_TOLERANCE)
 
 
@@ -118,7 +118,9 @@ class Verifier:
             p = plain.probabilities[scored, probe.trials.slot[scored]]
             lowest, highest = (
                 -np.log(
-                    np.maximum(p * (1 + sign * RELATIVE) + sign * ABSOLUTE, SMALLEST_PROBABILITY)
+                    np.maximum(
+                        p * (1 + sign * RELATIVE) + sign * ABSOLUTE, EXACT.smallest_probability
+                    )
                 )
                 for sign in (1, -1)
             )

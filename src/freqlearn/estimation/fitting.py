@@ -1,6 +1,5 @@
 """Fit models to a trial table by maximum likelihood."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,16 +7,15 @@ import pandas as pd
 
 from freqlearn.engine.checked import not_probabilities
 from freqlearn.engine.objective import Objective
-from freqlearn.engine.parallel import run_all
 from freqlearn.engine.runs import Runs
-from freqlearn.engine.search.optimum import Found, Search
+from freqlearn.engine.search.optima import find_optima
+from freqlearn.engine.search.optimum import Found
 from freqlearn.models import Model, Models, get_models
 from freqlearn.trials import TrialError, code_trials, describe_run
 from freqlearn.units import unit_of_fit
 
 MAX_PARAMETERS = 12
 MAX_EFFORT = 100
-EVALUATED_TRIALS_A_PIECE = 30_000_000  # a few hundredths of a second
 
 
 def fit(
@@ -74,38 +72,19 @@ def fit(
             raise model.error(f"the search handles at most {MAX_PARAMETERS} parameters.")
     objectives, who = [Objective(model, runs) for model in chosen], runs.coded.runs
     units, answered = unit_of_fit(objectives, unit), runs.total(runs.trials.slot >= 0)
-    results, pieces = [], []
-    for objective, own_unit in zip(objectives, units, strict=True):
-        model, scored = objective.model, objective.n_scored()
-        if scored.min() == 0:
+    counts = []
+    for objective in objectives:
+        if (scored := objective.n_scored()).min() == 0:
             run = describe_run(who, int(scored.argmin()))
             raise TrialError(
                 f"There is no answered trial to score for {run}. Leave those rows out."
             )
-        shape = (len(who), len(model.parameters))
-        found = Found(np.empty(len(who)), np.empty(shape), np.empty(shape, bool))
-        results.append(
-            _Result(
-                model,
-                own_unit,
-                answered if model.count_unscored else scored,
-                objective.checksums(),
-                found,
-            )
-        )
-        for part in objective.parts:
-            search, members = Search(part, own_unit, effort, seed), part.members
-            n_pieces = answered[members].sum() * search.plan.cost / EVALUATED_TRIALS_A_PIECE
-            for some in np.array_split(members, min(math.ceil(n_pieces), len(members))):
-                pieces.append((found, search, some))
-
-    def work(piece: tuple[Found, Search, np.ndarray]) -> None:
-        found, search, some = piece
-        for whole, part in zip(found, search(some), strict=True):
-            whole[some] = part
-
-    run_all(work, pieces, "Fitting")
-    return _table(who, results)
+        counts.append(answered if objective.model.count_unscored else scored)
+    optima, checksums = (
+        find_optima(objectives, units, effort, seed),
+        map(Objective.checksums, objectives),
+    )
+    return _table(who, list(map(_Result, chosen, units, counts, checksums, optima)))
 
 
 class _Result(NamedTuple):
@@ -129,7 +108,7 @@ def _table(who: pd.DataFrame, results: list[_Result]) -> pd.DataFrame:
 
 
 def _columns(who: pd.DataFrame, result: _Result) -> dict[str, Any]:
-    model, (nll, parameters, undetermined) = result.model, result.found
+    model, (nll, parameters, undetermined, _) = result.model, result.found
     if not np.isfinite(nll).all():
         run = int(nll.argmax())
         raise not_probabilities(model, describe_run(who, run), parameters[run])

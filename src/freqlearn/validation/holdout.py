@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from freqlearn.engine.compile.likelihood import SMALLEST_PROBABILITY
+from freqlearn.engine.compile.elementary import EXACT
 from freqlearn.estimation.fitting import fit
 from freqlearn.estimation.prediction import predict
 from freqlearn.estimation.splits import check_test
@@ -75,7 +75,7 @@ def held_out(
         own = coded.runs.merge(fits[fits["model"] == model.name])
         p = predict(model, trials, own)["p_choice"].to_numpy()[scored]
         for rate in rates:
-            lapsing = np.maximum((1 - rate) * p + rate * chance, SMALLEST_PROBABILITY)
+            lapsing = np.maximum((1 - rate) * p + rate * chance, EXACT.smallest_probability)
             nll = np.bincount(run, -np.log(lapsing))
             scores = coded.runs.assign(
                 model=model.name,

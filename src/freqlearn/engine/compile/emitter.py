@@ -4,6 +4,8 @@ A number that depends on the parameters is an LLVM vector with one lane for each
 the processor works on several sets at once. LLVM splits a vector to suit the hardware (AVX-512,
 AVX2, SSE2 or ARM's NEON), and nothing here names an instruction set. No fast-math flag is set, so
 LLVM may neither reorder nor fuse floating-point operations.
+
+In a draft kernel those vectors are in single precision. What no parameter reaches stays double.
 """
 
 import contextlib
@@ -14,10 +16,11 @@ from typing import Any, NamedTuple
 import numba
 from llvmlite import ir
 
-from freqlearn.engine.compile.elementary import DEFINITIONS
+from freqlearn.engine.compile.elementary import DEFINED, DRAFT, EXACT, Precision
 from freqlearn.engine.trace.expression import COMPARISONS, Node, total, where
 
 DOUBLE, INT, ROW_INT, POINTER = ir.DoubleType(), ir.IntType(64), ir.IntType(32), ir.PointerType()
+SINGLE = ir.FloatType()
 BARE = "bare"  # the label of a min or max that may lose a NaN in its second number
 
 
@@ -32,16 +35,32 @@ class Arithmetic:
     """Writes nodes, wherever `code` stands."""
 
     def __init__(
-        self, code: ir.IRBuilder, lanes: int, nan_sources: Callable[[Node], list[Node]]
+        self,
+        code: ir.IRBuilder,
+        lanes: int,
+        nan_sources: Callable[[Node], list[Node]],
+        precision: Precision = EXACT,
     ) -> None:
         self.code, self.lanes, self.nan_sources = code, lanes, nan_sources
-        self.wide = ir.VectorType(DOUBLE, lanes) if lanes > 1 else DOUBLE
+        self.doubles = ir.VectorType(DOUBLE, lanes) if lanes > 1 else DOUBLE
+        self.wide = self.doubles if precision is EXACT else ir.VectorType(SINGLE, lanes)
 
-    def widen(self, value: ir.Value) -> ir.Value:
-        if value.type == self.wide:
+    def convert(self, value: ir.Value, kind: ir.Type) -> ir.Value:
+        """A number or a vector as one of this kind."""
+        source, target = _element(value.type), _element(kind)
+        if source != target:
+            resize = self.code.fptrunc if target == SINGLE else self.code.fpext
+            value = resize(value, target if value.type == source else kind)
+        if value.type == kind:
             return value
-        first = self.code.insert_element(self.wide(ir.Undefined), value, ROW_INT(0))
+        first = self.code.insert_element(kind(ir.Undefined), value, ROW_INT(0))
         return self.code.shuffle_vector(first, first, ir.VectorType(ROW_INT, self.lanes)(None))
+
+    def _kind_of_result(self, inputs: list[ir.Value]) -> ir.Type:
+        kinds = [each.type for each in inputs]
+        return (
+            self.wide if self.wide in kinds else self.doubles if self.doubles in kinds else DOUBLE
+        )
 
     def value(self, node: Node, known: dict[bytes, Any], leaf: Callable[[Node], Any]) -> ir.Value:
         """Emit a node, reusing what is `known`. `leaf` supplies parameters, data and state."""
@@ -50,8 +69,6 @@ class Arithmetic:
                 result = DOUBLE(node.label)
             elif not node.inputs:
                 result = leaf(node)
-            elif node.op in DEFINITIONS:
-                result = self.value(DEFINITIONS[node.op](*node.inputs), known, leaf)
             elif node.op in ("min", "max") and not node.label and self.nan_sources(node.inputs[1]):
                 # The processor passes on a NaN in the first number only, and NumPy in either.
                 test = total(Node("isnan", each) for each in self.nan_sources(node.inputs[1]))
@@ -59,9 +76,12 @@ class Arithmetic:
                 result = self.value(where(test, math.nan, bare), known, leaf)
             else:
                 inputs = [self.value(each, known, leaf) for each in node.inputs]
-                if any(each.type == self.wide for each in inputs):
-                    inputs = [self.widen(each) for each in inputs]
-                result = self._operation(node.op, *inputs)
+                kind = self._kind_of_result(inputs)
+                if node.op in DEFINED:
+                    definition = getattr(_precision(kind), node.op)(*node.inputs)
+                    result = self.value(definition, known, leaf)
+                else:
+                    result = self._operation(node.op, *(self.convert(x, kind) for x in inputs))
             known[node.key] = result
         return known[node.key]
 
@@ -77,24 +97,33 @@ class Arithmetic:
         if op in ("min", "max"):
             beyond = code.fcmp_ordered("<" if op == "min" else ">", *others, a)
             return code.select(beyond, *others, a)
+        width = 32 if _element(real) == SINGLE else 64
         if op == "sqrt":
-            name = "llvm.sqrt.f64" if real == DOUBLE else f"llvm.sqrt.v{self.lanes}f64"
+            name = "llvm.sqrt.f64" if real == DOUBLE else f"llvm.sqrt.v{self.lanes}f{width}"
             signature = ir.FunctionType(real, [real])
             sqrt = numba.core.cgutils.get_or_insert_function(code.module, signature, name)
             return code.call(sqrt, [a])
-        # The rest take a double apart: 1 sign bit, 11 exponent bits biased by 1023, 52 of fraction.
-        whole = INT if real == DOUBLE else ir.VectorType(INT, self.lanes)
-        bits = code.bitcast(a, whole)
+        # The rest take a number apart: a sign bit, a biased exponent, and the bits of a fraction.
+        whole = INT if real == DOUBLE else ir.VectorType(ir.IntType(width), self.lanes)
+        bits, (fraction, bias, *_) = code.bitcast(a, whole), _precision(real)
         if op == "two_to_low_bits":
-            return code.bitcast(code.shl(bits, whole(52)), real)
+            return code.bitcast(code.shl(bits, whole(fraction)), real)
         if op == "mantissa":
-            return code.bitcast(
-                code.or_(code.and_(bits, whole(2**52 - 1)), whole(1023 << 52)), real
-            )
-        if op == "exponent":  # placed in the fraction of 2^52, which is quicker than converting
-            shifted = code.or_(code.lshr(bits, whole(52)), whole((1023 + 52) << 52))
-            return code.fsub(code.bitcast(shifted, real), real(2.0**52 + 1023))
+            low_bits = code.and_(bits, whole(2**fraction - 1))
+            return code.bitcast(code.or_(low_bits, whole(bias << fraction)), real)
+        if op == "exponent":  # placed in the fraction of a power of 2: quicker than converting
+            large = whole((bias + fraction) << fraction)
+            shifted = code.bitcast(code.or_(code.lshr(bits, whole(fraction)), large), real)
+            return code.fsub(shifted, real(2.0**fraction + bias))
         raise NotImplementedError(op)
+
+
+def _element(kind: ir.Type) -> ir.Type:
+    return getattr(kind, "element", kind)
+
+
+def _precision(kind: ir.Type) -> Precision:
+    return DRAFT if _element(kind) == SINGLE else EXACT
 
 
 class Emitter(Arithmetic):
@@ -105,6 +134,7 @@ class Emitter(Arithmetic):
         arguments: Mapping[str, ir.Type],
         lanes: int,
         nan_sources: Callable[[Node], list[Node]],
+        precision: Precision,
     ) -> None:
         self.module = ir.Module()
         types = [INT if element is None else POINTER for element in arguments.values()]
@@ -113,7 +143,7 @@ class Emitter(Arithmetic):
             name: value if element is None else Array(value, element)
             for (name, element), value in zip(arguments.items(), function.args, strict=True)
         }
-        super().__init__(ir.IRBuilder(function.append_basic_block()), lanes, nan_sources)
+        super().__init__(ir.IRBuilder(function.append_basic_block()), lanes, nan_sources, precision)
 
     def new_array(self, element: ir.Type, size: int = 1) -> Array:
         with self.code.goto_entry_block():
@@ -131,7 +161,7 @@ class Emitter(Arithmetic):
         return self.code.load(array.pointer, typ=array.element)
 
     def put(self, value: ir.Value, array: Array) -> None:
-        self.code.store(self.widen(value) if array.element == self.wide else value, array.pointer)
+        self.code.store(self.convert(value, array.element), array.pointer)
 
     @contextlib.contextmanager
     def loop(self, stop: ir.Value, step: int = 1) -> Iterator[ir.Value]:

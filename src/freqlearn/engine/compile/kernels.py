@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from freqlearn.engine.compile.cache import load_kernel
+from freqlearn.engine.compile.elementary import EXACT, Precision
 from freqlearn.engine.compile.emitter import DOUBLE, INT, ROW_INT, Array, Emitter
 from freqlearn.engine.trace.expression import Index, Node, offered_at, walk
 from freqlearn.engine.trace.program import Block, Program, Store, spans
@@ -59,8 +60,15 @@ def _write_step(program: Program) -> Any:
 class Writer:
     """Writes the code that runs a program's blocks on one row."""
 
-    def __init__(self, program: Program, arguments: Mapping[str, Any], lanes: int) -> None:
-        self.program, self.emit = program, Emitter(arguments, lanes, program.nan_sources)
+    def __init__(
+        self,
+        program: Program,
+        arguments: Mapping[str, Any],
+        lanes: int,
+        precision: Precision = EXACT,
+    ) -> None:
+        self.program, self.precision = program, precision
+        self.emit = Emitter(arguments, lanes, program.nan_sources, precision)
         self.code = self.emit.code
         self.arrays: dict[str, Array] = {}  # where each variable is; the kernel's own are <named>
         self.leaves: dict[tuple[str, Any], Any] = {}  # the other leaves, by operation and label
@@ -82,9 +90,12 @@ class Writer:
             return self.code.sitofp(self.cell(self.cells[node.label]), DOUBLE)
         return self.leaves[node.op, node.label]
 
-    def run(self, stores: list[Store]) -> None:
-        """Make the changes in order, reading each version of a variable before it is replaced."""
-        known: dict[bytes, Any] = {}
+    def run(self, stores: list[Store], written: Mapping[bytes, Any] | None = None) -> None:
+        """Make the changes in order, reading each version of a variable before it is replaced.
+
+        Nodes that are already `written` are not written again.
+        """
+        known = dict(written or {})
         loads, versions = defaultdict(list), dict.fromkeys(self.arrays, 0)
         for node in walk(node for store in stores for node in store.values.values()):
             if node.op == "load":

@@ -1,20 +1,21 @@
-"""The likelihood kernel: up to `LANES` points at a time on one run, with or without slopes."""
+"""The likelihood kernel: many points at a time on one run, with or without slopes."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from freqlearn.engine.compile.cache import load_kernel, register_width
-from freqlearn.engine.compile.elementary import LN2
+from freqlearn.engine.compile.elementary import DRAFT, EXACT, LN2, Precision
 from freqlearn.engine.compile.emitter import BARE, DOUBLE, INT, ROW_INT
 from freqlearn.engine.compile.kernels import COUNT, OFFERED, Writer
 from freqlearn.engine.trace.derivatives import slope, slope_variable
 from freqlearn.engine.trace.expression import ZERO, Index, Node, load, total, where
 from freqlearn.engine.trace.indexing import at_slot, of_choice
-from freqlearn.engine.trace.program import Block, Program, Store
+from freqlearn.engine.trace.program import Block, Program, Store, caps
 
 LANES = 16
-SMALLEST_PROBABILITY = 1e-300
-ROUNDING = 1e-9  # how far outside 0 to 1 a probability may stray
+MOST_LANES = 64
+NEAR_CAP = 0.995  # this share of a cap counts as reaching it
+TINY = 2.0**-20  # adding it and taking it away again rounds what is below 1e-13 to 0
 
 # In the order of `surface.evaluate`, which says what each holds.
 _ARGUMENTS = {
@@ -28,36 +29,53 @@ _ARGUMENTS = {
     "parameters": DOUBLE,
     "gradient": DOUBLE,
     "information": DOUBLE,
+    "capped": DOUBLE,
+    "n_capped": None,
 }
 
 
-def likelihood_kernel(program: Program, slopes: bool) -> int:
-    """The address of a kernel that scores points. The score is NaN if a probability is not one."""
-    identity = f"likelihood {slopes} {program.fingerprint}"
-    return load_kernel(identity, lambda: _LikelihoodWriter(program, slopes).write())
+def likelihood_kernel(program: Program, slopes: bool, precision: Precision, few: bool) -> int:
+    """The address of a kernel that scores points. The score is NaN if a probability is not one.
+
+    How many points it takes at once changes no result. It takes `few` if no more will come.
+    """
+    if precision is DRAFT and not slopes:
+        lanes = 8 * register_width()  # four registers, whose work the processor overlaps
+    else:
+        # With few parameters most descents end soon, and the rest would leave lanes idle.
+        few = few or (slopes and precision is EXACT and len(program.parameters) <= 2)
+        lanes = register_width() if few else LANES
+    return load_kernel(
+        f"likelihood {slopes} {precision is DRAFT} {lanes} {program.fingerprint}",
+        lambda: _LikelihoodWriter(program, slopes, precision, lanes).write(),
+    )
 
 
 class _LikelihoodWriter(Writer):
     """The likelihood is kept as a mantissa and an exponent, which spares a logarithm a trial."""
 
-    def __init__(self, program: Program, slopes: bool) -> None:
-        # With few parameters most descents end soon, and the rest would leave lanes idle.
-        few = slopes and len(program.parameters) <= 2
-        super().__init__(program, _ARGUMENTS, register_width() if few else LANES)
+    def __init__(self, program: Program, slopes: bool, precision: Precision, lanes: int) -> None:
+        super().__init__(program, _ARGUMENTS, lanes, precision)
         self.names = list(program.parameters)
         self.free = self.names if slopes else []
         self.pairs = [(a, b) for n, a in enumerate(self.free) for b in self.free[: n + 1]]
-        self.totals = ["mantissa", "exponent", "check"]
+        self.watches_caps = program.clips and not slopes
+        self.totals = ["mantissa", "exponent", "check"] + ["caps"] * self.watches_caps
         self.totals += [f"gradient {a}" for a in self.free] + [f"{a} by {b}" for a, b in self.pairs]
         emit, k = self.emit, len(self.names)
+        self.carried: dict[str, int] = {}  # the state and slopes that differ from lane to lane
         for name, size in program.state.items():
-            # State that no parameter reaches, such as a count, is the same in every lane.
-            self.arrays[name] = emit.new_array(emit.wide if program.depends[name] else DOUBLE, size)
-            for parameter in self.reaching(name):
-                self.arrays[slope_variable(name, parameter)] = emit.new_array(emit.wide, size)
+            if program.depends[name]:
+                self.carried[name] = size
+                self.carried |= {slope_variable(name, each): size for each in self.reaching(name)}
+            else:
+                self.arrays[name] = emit.new_array(DOUBLE, size)
+        self.arrays |= {name: emit.new_array(emit.wide, n) for name, n in self.carried.items()}
         self.widths = {"points": k, "nll": 1, "parameters": k, "gradient": k, "information": k * k}
-        for name, size in (self.widths | dict.fromkeys(self.totals, 1)).items():
-            self.arrays[f"<{name}>"] = emit.new_array(emit.wide, size)
+        self.widths["capped"] = 1
+        self.arrays |= {f"<{name}>": emit.new_array(emit.wide) for name in self.totals}
+        for name, size in self.widths.items():
+            self.arrays[f"<{name}>"] = emit.new_array(emit.doubles, size)
         self.arrays["<box>"] = emit.arguments["box"]
 
     def reaching(self, variable: str) -> list[str]:
@@ -71,18 +89,38 @@ class _LikelihoodWriter(Writer):
             scaled = [self.parameter(n) for n in range(len(self.names))]
             self.run([Store("<parameters>", dict(enumerate(value for value, _ in scaled)))])
             for n, name in enumerate(self.names):
-                self.leaves["parameter", name] = emit.get(self.place("<parameters>", n))
+                value = emit.get(self.place("<parameters>", n))
+                self.leaves["parameter", name] = emit.convert(value, emit.wide)
             self.set({name: ZERO + (name == "mantissa") for name in self.totals})
             with emit.loop(given["n_rows"]) as t:
                 row = emit.at(given["rows"], t, OFFERED + max(self.program.choose))
                 inputs = emit.at(given["inputs"], t, sum(self.program.inputs.values()))
                 self.do_row(row, inputs, self.score)
+                if self.precision is DRAFT:
+                    with self.when("==", self.code.and_(t, INT(7)), 7):
+                        self.drop_tiny_numbers()
             for name, values in self.results([stretch for _, stretch in scaled]).items():
                 self.run([Store(f"<{name}>", values)])
-                for lane, cell in self.each_lane(first, name, values):
-                    emit.put(emit.get(lane), cell)
+                self.write_out(first, name, values)
+            if self.watches_caps:
+                with self.when(">", given["n_capped"], 0):
+                    self.run([Store("<capped>", {0: Node("<=", 2, load("<caps>"))})])
+                    self.write_out(first, "capped", [0])
         self.code.ret_void()
         return emit.module
+
+    def drop_tiny_numbers(self) -> None:
+        """What decays soon nears the least single-precision number, where processors are slow."""
+        emit = self.emit
+        for name, size in self.carried.items():
+            with emit.loop(INT(size)) as n:
+                place = emit.at(self.arrays[name], n)
+                raised = self.code.fadd(emit.get(place), emit.wide(TINY))
+                emit.put(self.code.fsub(raised, emit.wide(TINY)), place)
+
+    def write_out(self, first: Any, name: str, columns: Any) -> None:
+        for lane, cell in self.each_lane(first, name, columns):
+            self.emit.put(self.emit.get(lane), cell)
 
     def each_lane(self, first: Any, name: str, columns: Any) -> Iterator[Any]:
         """Pair each lane of some vectors with its cell in the argument, which has a row a point."""
@@ -112,39 +150,57 @@ class _LikelihoodWriter(Writer):
             stores.append(store)
         self.run(stores)
 
-    def set(self, totals: Mapping[str, Node]) -> None:
-        self.run([Store(f"<{name}>", {0: node}) for name, node in totals.items()])
+    def set(self, totals: Mapping[str, Node], written: Mapping[bytes, Any] | None = None) -> None:
+        self.run([Store(f"<{name}>", {0: node}) for name, node in totals.items()], written)
 
     def score(self, choose: Block) -> None:
         chosen = of_choice(choose.results)
-        floored = Node("max", chosen, SMALLEST_PROBABILITY)
+        floored = Node("max", chosen, self.precision.smallest_probability)
+        if self.watches_caps:
+            self.count_caps(chosen)
         count = self.cell(COUNT)
         self.leaves["count", None] = self.code.sitofp(count, DOUBLE)
-        # The bit operations would lose a NaN. `check` keeps it, and falls below 0 for a stray.
-        strays = Node("min", chosen * (1 - chosen), 0)
-        for p in choose.results if len(choose.results) > 2 else []:
-            if not self.program.is_never_negative(p):
-                strays = Node("min", strays, p, label=BARE)
-        sums = {"check": chosen if choose.is_softmax else strays}
-        sums |= self.slope_terms(chosen, choose.results)
+        sums = {"check": self.check(chosen, choose)} | self.slope_terms(chosen, choose.results)
+        written: dict[bytes, Any] = {}
+        for node in (floored, *sums.values()):
+            self.emit.value(node, written, self.leaf)
         with self.code.if_else(self.code.icmp_signed("==", count, INT(1))) as (once, repeated):
             with once:
                 product = load("<mantissa>") * floored
                 terms = sums | {"exponent": Node("exponent", product)}
-                self.set({"mantissa": Node("mantissa", product)} | _added(terms))
+                self.set({"mantissa": Node("mantissa", product)} | _added(terms), written)
             with repeated:
                 terms = sums | {"exponent": Node("log", floored) * (1 / LN2)}
-                self.set(_added({name: term * Node("count") for name, term in terms.items()}))
+                terms = {name: term * Node("count") for name, term in terms.items()}
+                self.set(_added(terms), written)
+
+    def check(self, chosen: Node, choose: Block) -> Node:
+        """The bit operations would lose a NaN. This keeps it, and falls below 0 for a stray."""
+        doubtful = [p for p in choose.results if not self.program.is_never_negative(p)]
+        if choose.is_softmax or (self.precision is DRAFT and not doubtful):
+            return chosen
+        strays = Node("min", chosen * (1 - chosen), 0)
+        for p in doubtful if len(choose.results) > 2 else []:
+            strays = Node("min", strays, p, label=BARE)
+        return strays
+
+    def count_caps(self, chosen: Node) -> None:
+        """Keep the most caps that one choice has reached, if the caller has room for the answer."""
+        with self.when(">", self.emit.arguments["n_capped"], 0):
+            shares = [cap * (1 / cap.inputs[1].label) for cap in caps([chosen])]
+            reached = total(Node("<", NEAR_CAP, share) for share in shares)
+            self.set({"caps": Node("max", load("<caps>"), reached)})
 
     def slope_terms(self, chosen: Node, probabilities: list[Node]) -> dict[str, Node]:
         """One choice's part in the gradient of the log likelihood, and in the information."""
+        floor = self.precision.smallest_probability
         if len(probabilities) == 2:
             # The two probabilities have opposite slopes, so the chosen one tells all.
             other, probabilities = Node("max", 1 - chosen, 1e-15), [chosen]
-            weights = [1 / (Node("max", chosen, SMALLEST_PROBABILITY) * other)]
+            weights = [1 / (Node("max", chosen, floor) * other)]
             scores = {name: slope(chosen, name) * (weights[0] * other) for name in self.free}
         else:
-            weights = [1 / Node("max", each, SMALLEST_PROBABILITY) for each in probabilities]
+            weights = [1 / Node("max", each, floor) for each in probabilities]
             scores = {
                 name: at_slot(
                     [slope(p, name) * w for p, w in zip(probabilities, weights, strict=True)]
@@ -162,7 +218,7 @@ class _LikelihoodWriter(Writer):
     def results(self, stretches: list[Node]) -> dict[str, dict[Index, Node]]:
         """What goes in each of the arguments that take results, by its place in a point's row."""
         log_likelihood = load("<exponent>") * LN2 + Node("log", load("<mantissa>"))
-        valid = Node("<=", -ROUNDING, load("<check>"))
+        valid = Node("<=", -self.precision.rounding, load("<check>"))
         stretch, place = dict(zip(self.names, stretches, strict=True)), self.names.index
         return {
             "nll": {0: where(valid, 0, float("nan")) - log_likelihood},

@@ -11,15 +11,13 @@ from freqlearn.engine.search.linear import factorise, solve
 from freqlearn.engine.search.plan import Plan
 from freqlearn.engine.surface import Points, Surface, copy_point, copy_vector, evaluate, new_points
 
-LONGEST_STEP = 2.5  # on the search scale
-FIRST_DAMPING = 0.01
+FIRST_JUMP_DAMPING = 0.1
 NONE = -1
 
 
 class Walker(NamedTuple):
     """Room for the work of a descent, made once for many runs. Most arrays have a row a lane."""
 
-    kernel: int  # with slopes
     jumps: ndarray  # for each parameter, whether the likelihood is discontinuous in it
     next_at: ndarray  # where the lane goes next
     tried: Points  # those of the busy lanes, packed together
@@ -33,10 +31,9 @@ class Walker(NamedTuple):
     factor: ndarray
 
 
-def new_walker(kernel: int, jumps: ndarray) -> Walker:
+def new_walker(jumps: ndarray) -> Walker:
     k = len(jumps)
     return Walker(
-        kernel,
         jumps,
         np.zeros((LANES, k)),
         new_points(LANES, k, slopes=True),
@@ -59,14 +56,16 @@ def move(point: ndarray, step: ndarray, length: float, box: ndarray, target: nda
 
 
 @part_of_caller
-def _propose(walker: Walker, lane: int, box: ndarray, points: Points, held: int) -> float:
+def _propose(
+    walker: Walker, lane: int, plan: Plan, box: ndarray, points: Points, held: int
+) -> float:
     """Fill in the next step of a lane's point, and return the gain that it promises."""
     row, step, ridge = walker.owner[lane], walker.step, walker.ridge
     point, gradient, information = points.at[row], points.gradient[row], points.information[row]
     for i in range(len(step)):
         steepness, curvature = abs(gradient[i]), information[i, i]
         # The gradient's part keeps steps short where the surface is nearly straight.
-        ridge[i] = walker.damping[lane] * (curvature + 0.1) + steepness / LONGEST_STEP + 1e-9
+        ridge[i] = walker.damping[lane] * (curvature + 0.1) + steepness / plan.longest_step + 1e-9
         if walker.jumps[i]:
             ridge[i] += walker.jump_damping[lane] * (curvature + steepness)
         if i == held or point[i] == box[0 if gradient[i] > 0 else 1, i]:
@@ -94,11 +93,12 @@ def _adapt(walker: Walker, lane: int, gained: float) -> None:
     else:
         walker.damping[lane] = walker.damping[lane] * 4 + 0.01
         # The step probably crossed a jump. Creep up to it while the other parameters converge.
-        walker.jump_damping[lane] = walker.jump_damping[lane] * 6 + 3
+        walker.jump_damping[lane] = walker.jump_damping[lane] * 40 + 7
 
 
 @called_twice
 def descend(
+    kernel: int,  # with slopes
     walker: Walker,
     surface: Surface,
     plan: Plan,
@@ -123,7 +123,7 @@ def descend(
         for lane in range(LANES):
             if owner[lane] == NONE and waiting < stop:
                 owner[lane], steps[lane] = waiting, 0
-                walker.damping[lane] = walker.jump_damping[lane] = FIRST_DAMPING
+                walker.damping[lane], walker.jump_damping[lane] = plan.damping, FIRST_JUMP_DAMPING
                 copy_vector(points.at[waiting], walker.next_at[lane])
                 waiting += 1
             if owner[lane] != NONE:
@@ -131,7 +131,7 @@ def descend(
                 n_busy += 1
         if n_busy == 0:
             return goal
-        evaluate(walker.kernel, surface, tried, n_busy)
+        evaluate(kernel, surface, tried, n_busy)
         for n in range(0 if profiling else n_busy):
             goal = min(goal, tried.nll[n])
         n = -1
@@ -147,7 +147,7 @@ def descend(
                 _adapt(walker, lane, gained)
             steps[lane] += 1
             held, behind = row % len(walker.step) if profiling else NONE, points.nll[row] - goal
-            walker.promised[lane] = _propose(walker, lane, surface.box, points, held)
+            walker.promised[lane] = _propose(walker, lane, plan, surface.box, points, held)
             needed = plan.tolerance + behind * plan.haste * steps[lane]
             if walker.promised[lane] > needed and steps[lane] < plan.steps and behind >= 0:
                 move(points.at[row], walker.step, 1.0, surface.box, walker.next_at[lane])

@@ -20,65 +20,76 @@ CENTRE = 0.3  # how much denser the starts are in the middle
 
 
 class Plan(NamedTuple):
-    screened: int  # points scored at the outset
-    starts: int  # regions of the box, whose best points are refined
-    rounds: int  # of shaking, at most
-    patience: int  # rounds without a gain before it stops
-    shakes: int  # in a round
-    proposals: int  # in a shake
-    steps: int  # of refinement, at most
-    tolerance: float  # the least gain that is worth a step
-    haste: float  # how soon a point that lags behind the best is given up
-    spread: float  # the longest shake, in standard errors
-    sweeps: float  # the share of shakes that sweep one parameter
+    """The defaults suit a smooth likelihood."""
+
+    screened: int = 0  # points scored at the outset
+    starts: int = 0  # regions of the box, whose best points are refined
+    cliffs: int = 0  # searches along the edges of caps, at most
+    rounds: int = 0  # of shaking, at most
+    patience: int = 1  # rounds without a gain before it stops
+    window: float = 3.0  # how far behind the best an optimum is still shaken
+    shakes: int = 16  # in a round
+    proposals: int = 16  # in a shake
+    spread: float = 6.5  # the longest shake, in standard errors
+    sweeps: float = 0.3  # the share of shakes that sweep one parameter
+    near_top: float = 0.0  # and of those that take one close to its upper bound
+    hopeless: float = 20.0  # how far behind the best a shaken point is not refined
+    steps: int = 40  # of refinement, at most
+    longest_step: float = 2.5  # on the search scale
+    damping: float = 0.01  # of the first step
+    tolerance: float = 2e-4  # the least gain that is worth a step
+    haste: float = 0.1  # how soon a point that lags behind the best is given up
 
     @property
     def cost(self) -> int:
         """Roughly how many likelihoods one fit takes."""
-        return (
-            self.screened + 40 * self.starts + self.patience * self.shakes * (self.proposals + 30)
-        )
+        shaking = bool(self.rounds) * self.patience * self.shakes * (self.proposals + 20)
+        return self.screened + 20 * self.starts + 1000 * self.cliffs + shaking
 
 
-#: For refitting with one parameter held. Only the descent's settings count.
-PROFILE = Plan(0, 0, 0, 0, 0, 0, steps=12, tolerance=1e-3, haste=0.1, spread=0.0, sweeps=0.0)
+#: For refining the best optima in full precision, and for refitting with one parameter held.
+POLISH = Plan(window=0.03, damping=1e-4, tolerance=1e-6, haste=0.03)
+PROFILE = Plan(steps=12, tolerance=1e-3)
 
 
-def make_plan(program: Program, effort: float) -> Plan:
-    """More parameters, jumps and clips each make for more local optima."""
+def make_plan(program: Program, effort: float, meets_ties: bool) -> Plan:
+    """More parameters, jumps and caps each make for more local optima."""
     k, n_jumps = len(program.parameters), len(program.jumps)
+    rugged = program.clips and k > 2
     if n_jumps:
-        # Where one exponent is clipped and the other nearly so, optima are very narrow.
-        narrow = program.clips and k > 2
         plan = Plan(
-            screened=(2048 if narrow else 256) * k,
-            starts=(64 if narrow else 24) * k,
+            screened=256 * k,
+            starts=(40 if rugged else 24) * k,
             rounds=18,
-            patience=2 + max(n_jumps, 2) + narrow,
-            shakes=(16 if narrow else 12) * n_jumps,
-            proposals=40,
+            patience=4 if rugged or n_jumps > 2 else 3,
+            window=4.0,
+            shakes=max((32 if rugged else 24) * n_jumps, 32),
+            proposals=16 if meets_ties else 24,
+            spread=2.0,
+            sweeps=0.12,
+            # A rate near 1 brings a value to within rounding of a reward, which makes fine jumps.
+            near_top=0.25 * meets_ties,
+            hopeless=5.0,
             steps=20,
-            tolerance=1e-4,
-            haste=0.015,
-            spread=1.1,
-            sweeps=0.3 if narrow else 0.2,
+            longest_step=1.0,
+            tolerance=5e-4,
+            haste=0.018,
+        )
+    elif k > 2:
+        plan = Plan(
+            screened=32 * max(k, 4 * rugged) ** 2,
+            starts=16 * max(k - 1, 6 * rugged),
+            rounds=4,
+            haste=0.01 if k == 3 else 0.003,
         )
     else:
-        plan = Plan(
-            screened=max(32 * k * k, 16),
-            starts=16 * max(k - 1, 1),
-            rounds=4 * (k > 2),
-            patience=1,
-            shakes=16,
-            proposals=16,
-            steps=40,
-            tolerance=1e-6,
-            haste=0.1 if k <= 2 else 0.01 if k == 3 else 0.003,
-            spread=4.0,
-            sweeps=0.5,
-        )
+        plan = Plan(screened=max(32 * k * k, 16), starts=16)
     scaled = ("screened", "starts", "rounds", "patience")
-    return plan._replace(**{name: math.ceil(getattr(plan, name) * effort) for name in scaled})
+    return plan._replace(
+        shakes=math.ceil(plan.shakes * min(2 * effort, 1)),
+        cliffs=round(effort * max(k - 2, 1)) if program.clips and k > 1 else 0,
+        **{name: math.ceil(getattr(plan, name) * effort) for name in scaled},
+    )
 
 
 def search_box(program: Program) -> ndarray:

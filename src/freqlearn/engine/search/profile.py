@@ -48,7 +48,8 @@ def _half_away(box: ndarray, i: int, share: float) -> float:
 
 @part_of_caller
 def flag_undetermined(
-    kernel: int,
+    values: int,  # the two kernels
+    slopes: int,
     walker: Walker,
     surface: Surface,
     bounds: ndarray,
@@ -71,14 +72,17 @@ def flag_undetermined(
         if place > 0:
             cloud.at[row, other] = across(box, other, place / SWEEP)
         cloud.at[row, held] = _half_away(box, held, _of_range(bounds, held, estimates[held]))
-    evaluate(kernel, surface, cloud, n_sweeps * SWEEP)
+    evaluate(values, surface, cloud, n_sweeps * SWEEP)
     for sweep in range(n_sweeps):
         row = lowest(cloud.nll, sweep * SWEEP, (sweep + 1) * SWEEP)
         copy_vector(cloud.at[row], points.at[sweep])
         points.nll[sweep] = cloud.nll[row]
     if k > 1:
-        descend(walker, surface, PROFILE, points, np.int64(0), n_sweeps, goal, np.bool_(True))
+        first, profiling = np.int64(0), np.bool_(True)
+        descend(slopes, walker, surface, PROFILE, points, first, n_sweeps, goal, profiling)
 
+    for i in range(k):
+        flags[i] = False
     for sweep in range(n_sweeps):
         if points.nll[sweep] < goal:
             held = sweep % k

@@ -3,21 +3,21 @@
 import numpy as np
 from numpy import ndarray
 
-from freqlearn.engine.compile.calls import inline, part_of_caller
+from freqlearn.engine.compile.calls import called_twice, inline, part_of_caller
 from freqlearn.engine.search.descent import Walker, move
 from freqlearn.engine.search.linear import factorise, solve, solve_upper
 from freqlearn.engine.search.plan import OVERSHOOT, Plan, across
 from freqlearn.engine.surface import Points, copy_point
 
-ELITES = 10  # optima that are shaken, at most
-WINDOW = 3.0  # and how far behind the best they may be
-APART = 0.17  # optima closer than this on the search scale, or
+ELITES = 24  # optima that are shaken, at most
+APART = 0.25  # optima closer than this on the search scale, or
 SAME = 1e-3  # than this in likelihood, count as one
 LEAST_CURVATURE = 0.2  # added to the information, so that a flat direction has a finite error
+GENTLER = 0.6  # for a parameter without jumps, which the descent will mend anyway
 
 
 @inline
-def _uniform(state: ndarray) -> float:
+def uniform(state: ndarray) -> float:
     """Knuth's 64-bit linear congruential generator, which is plenty for a search."""
     state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return np.int64(state[0] >> np.uint64(11)) / 9007199254740992.0
@@ -32,13 +32,13 @@ def lowest(values: ndarray, first: int, stop: int) -> int:
     return best
 
 
-@part_of_caller
-def gather_elites(points: Points, n: int, spare: Points) -> int:
-    """Move the best distinct points to the front, in order, and return how many they are."""
+@called_twice
+def gather_elites(points: Points, n: int, window: float, spare: Points) -> int:
+    """Move the distinct points within `window` of the best to the front, and count them."""
     kept, nll = np.int64(0), points.nll
     while kept < min(ELITES, n):
         row = lowest(nll, kept, n)
-        if kept > 0 and not nll[row] < nll[0] + WINDOW:
+        if kept > 0 and not nll[row] < nll[0] + window:
             break
         repeat = False
         for other in range(kept):
@@ -67,27 +67,53 @@ def shake(
     cloud: Points,
 ) -> None:
     """Fill the cloud. A shake has moves of one kind and size, or the shortest would always win."""
-    step, factor, k = walker.step, walker.factor, len(walker.step)
-    for i in range(k):
-        walker.ridge[i] = LEAST_CURVATURE
     for first in range(0, plan.shakes * plan.proposals, plan.proposals):
-        elite = int(_uniform(luck) ** 2 * n_elites)  # the better ones more often
-        point, size = elites.at[elite], _uniform(luck)
-        factorise(elites.information[elite], walker.ridge, factor)
-        if _uniform(luck) < plan.sweeps:  # one parameter crosses a quarter of its range
-            axis = int(_uniform(luck) * k)
-            for i in range(k):
-                step[i] = i == axis
-            if _uniform(luck) < 0.5:
-                solve(factor, step)  # the other parameters follow along the ridge
-            for n in range(plan.proposals):
-                fraction = size + 0.25 * n / plan.proposals
-                fraction -= int(fraction)
-                target = across(box, axis, fraction * (1 + 2 * OVERSHOOT) - OVERSHOOT)
-                move(point, step, (target - point[axis]) / step[axis], box, cloud.at[first + n])
-        else:  # random steps, scaled by the standard errors
-            for n in range(plan.proposals):
-                for i in range(k):
-                    step[i] = (2 * _uniform(luck) - 1) * np.sqrt(factor[i, i])
-                solve_upper(factor, step)
-                move(point, step, plan.spread * (0.015 + size * size), box, cloud.at[first + n])
+        rank, kind = uniform(luck), uniform(luck)
+        elite = int(rank * rank * rank * n_elites)  # the better ones more often
+        for i in range(len(walker.ridge)):
+            walker.ridge[i] = LEAST_CURVATURE
+        factorise(elites.information[elite], walker.ridge, walker.factor)
+        proposals = cloud.at[first : first + plan.proposals]
+        if kind < plan.sweeps + plan.near_top:
+            _sweep(walker, box, elites.at[elite], kind < plan.near_top, luck, proposals)
+        else:
+            _jostle(walker, box, elites.at[elite], plan.spread, luck, proposals)
+
+
+@part_of_caller
+def _sweep(
+    walker: Walker, box: ndarray, point: ndarray, near_top: bool, luck: ndarray, proposals: ndarray
+) -> None:
+    """One parameter crosses a quarter of its range, or goes ever nearer to its upper bound."""
+    step, start, axis, draws = walker.step, uniform(luck), 0, 0
+    while draws == 0 or (draws < 3 and not walker.jumps[axis]):
+        axis, draws = int(uniform(luck) * len(step)), draws + 1
+    for i in range(len(step)):
+        step[i] = i == axis
+    if uniform(luck) < 0.7:
+        solve(walker.factor, step)  # the other parameters follow along the ridge
+    for n in range(len(proposals)):
+        if near_top:
+            share = (n + start) / len(proposals)
+            cube = share * share * share
+            fraction = 1 - 0.1 * cube * cube
+        else:
+            fraction = start + 0.25 * n / len(proposals)
+            fraction = (fraction - int(fraction)) * (1 + 2 * OVERSHOOT) - OVERSHOOT
+        length = (across(box, axis, fraction) - point[axis]) / step[axis]
+        move(point, step, length, box, proposals[n])
+
+
+@part_of_caller
+def _jostle(
+    walker: Walker, box: ndarray, point: ndarray, spread: float, luck: ndarray, proposals: ndarray
+) -> None:
+    """Random steps, scaled by the standard errors."""
+    step, scale, size = walker.step, walker.ridge, uniform(luck)
+    for i in range(len(step)):
+        scale[i] = np.sqrt(walker.factor[i, i]) * (1 if walker.jumps[i] else GENTLER)
+    for n in range(len(proposals)):
+        for i in range(len(step)):
+            step[i] = (2 * uniform(luck) - 1) * scale[i]
+        solve_upper(walker.factor, step)
+        move(point, step, spread * (0.008 + size * size), box, proposals[n])

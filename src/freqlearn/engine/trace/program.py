@@ -65,11 +65,8 @@ class Program:
 
     @property
     def clips(self) -> bool:
-        """Whether the choice rule caps a number that parameters reach, as at an exponent of 700."""
-        return any(
-            node.op == "min" and node.depends and node.inputs[1].op == "constant"
-            for node in walk(self.results())
-        )
+        """Whether the choice rule has `caps`."""
+        return bool(caps(self.results()))
 
     def is_never_negative(self, node: Node) -> bool:
         """Whether that is plain from its form, as for a mixture of softmaxes."""
@@ -79,7 +76,7 @@ class Program:
             return self.parameters[node.label][0] >= 0
         if node.op == "-" and [each.op for each in node.inputs] == ["constant", "parameter"]:
             return node.inputs[0].label >= self.parameters[node.inputs[1].label][1]
-        if node.op in ("+", "*", "/"):
+        if node.op in ("+", "*", "/", "min", "max"):
             return all(map(self.is_never_negative, node.inputs))
         return node.op in ("exp", "bounded_exp", "logistic")
 
@@ -107,6 +104,18 @@ class Program:
         ]
         text = repr((self.parameters, self.state, self.inputs, list(self.choose), layout)).encode()
         return hashlib.sha256(text + b"".join(node.key for node in self.outputs())).hexdigest()
+
+
+def caps(nodes: Iterable[Node]) -> list[Node]:
+    """Where large numbers that parameters reach are cut off, as at an exponent of 700."""
+    return [
+        node
+        for node in walk(nodes)
+        if node.op in ("min", "max")
+        and node.depends
+        and node.inputs[1].op == "constant"
+        and abs(node.inputs[1].label) > 1
+    ]
 
 
 def _may_be_nan(nodes: Iterable[Node], variables: set[str]) -> bool:
