@@ -3,11 +3,12 @@
 import os
 import signal
 import sys
+import tempfile
 from functools import cache
 
 import pytest
 
-from freqlearn.paths import PROJECT
+from freqlearn.paths import PROJECT, SHARED_FITS_VARIABLE
 from freqlearn.site.chapters import read_chapter
 from freqlearn.site.execution import KERNEL_ENVIRONMENT
 from freqlearn.studies import SIMULATED_VARIABLE
@@ -30,6 +31,20 @@ def why_no_data():
 
 def needs_data(notebook):
     return read_chapter(notebook.parent, notebook.stem).needs_data
+
+
+def pytest_configure(config):
+    if not hasattr(config, "workerinput"):  # the workers inherit the name
+        folder = tempfile.TemporaryDirectory()
+        config.add_cleanup(folder.cleanup)
+        os.environ["CHAPTERS_FITS"] = folder.name
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """Chapters share their fits, as in a build. Other tests make their own."""
+    is_chapter = item.path.suffix == ".ipynb"
+    os.environ[SHARED_FITS_VARIABLE] = os.environ["CHAPTERS_FITS"] if is_chapter else ""
 
 
 def pytest_addoption(parser):

@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 
 from freqlearn.exercises import SOLUTIONS_VARIABLE
+from freqlearn.paths import SHARED_FITS_VARIABLE
 from freqlearn.site import BuildError
 from freqlearn.site.chapters import Chapter
 from freqlearn.studies import SIMULATED_VARIABLE
@@ -23,6 +25,8 @@ _ONE_BLAS_THREAD = dict.fromkeys(
     ["OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
 KERNEL_ENVIRONMENT = _ONE_BLAS_THREAD | {"FREQLEARN_PROGRESS": "0", SOLUTIONS_VARIABLE: "1"}
+# Imports and compiling make many small objects that last, which Python would check again and again.
+_COLLECT_SELDOM = "--IPKernelApp.exec_lines=__import__('gc').set_threshold(50_000)"
 MAX_KERNELS = 4  # each may need 2 GB
 
 
@@ -51,8 +55,12 @@ def run_chapters(chapters: list[Chapter], project: Path, *, simulated: bool = Fa
                 group.create_task(run_one(chapter))
 
     try:
-        # The kernels' sockets need this kind of loop, which is not the default on Windows.
-        with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+        with (
+            tempfile.TemporaryDirectory(dir=project) as shared_fits,
+            # The kernels' sockets need this kind of loop, which is not the default on Windows.
+            asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner,
+        ):
+            environment[SHARED_FITS_VARIABLE] = shared_fits
             runner.run(run_all())
     except ExceptionGroup as failures:
         raise failures.exceptions[0] from None
@@ -80,7 +88,7 @@ async def _run(
             cwd=str(path.parent),
             env=environment,
             stderr=subprocess.DEVNULL,
-            extra_arguments=["--HistoryManager.hist_file=:memory:"],
+            extra_arguments=["--HistoryManager.hist_file=:memory:", _COLLECT_SELDOM],
         )
         await client.async_start_new_kernel_client()
         for index, cell in enumerate(chapter.notebook.cells):

@@ -6,6 +6,7 @@ import html
 import importlib
 import importlib.metadata
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,7 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.add_config_value("freqlearn_page_writers", [], "html")
     app.connect("config-inited", _announce_simulation)
     app.connect("config-inited", _add_launch_buttons)
+    app.connect("builder-inited", _start_page_writers)
     app.connect("source-read", _adapt_source)
     app.connect("doctree-read", _describe_outputs, priority=100)
     app.connect("doctree-resolved", link_terms)
@@ -57,6 +59,15 @@ def _add_launch_buttons(app: Sphinx, config: Config) -> None:
                 "notebook_interface": "jupyterlab",
             },
         )
+
+
+def _start_page_writers(app: Sphinx) -> None:
+    """The sliders take long to simulate, and Sphinx uses only one core."""
+    if app.builder.format == "html":
+        modules = map(importlib.import_module, app.config.freqlearn_page_writers)
+        pool = ThreadPoolExecutor(1)
+        jobs = [pool.submit(module.write_pages, Path(app.outdir)) for module in modules]
+        app.connect("build-finished", lambda *_: [job.result() for job in jobs])
 
 
 def _is_notebook(app: Sphinx, page: str) -> bool:
@@ -110,5 +121,3 @@ def _add_files(app: Sphinx, error: Exception | None) -> None:
     shutil.copyfile(str(mathjax), site / "_static" / app.config.mathjax_path)
     ledger.write_csv(Path(app.srcdir) / "book", site / "ledger.csv")
     write_handouts(Path(app.srcdir), site)
-    for module in app.config.freqlearn_page_writers:
-        importlib.import_module(module).write_pages(site)

@@ -14,4 +14,5 @@ def write_pages(folder: Path) -> None:
         [id, row["printed"], row["label"], f"{PAPERS[str(id).partition('.')[0]]}, {row['section']}"]
         for id, row in published().iterrows()
     ]
+    (folder / "_static").mkdir(parents=True, exist_ok=True)
     (folder / "_static" / SCRIPT).write_text(script(SCRIPT, {"rows": rows}), encoding="utf-8")

@@ -1,7 +1,6 @@
 """Tables of fits, arranged for the paper's analyses of parameters."""
 
 import pandas as pd
-from scipy.stats import zscore
 
 from freqlearn.studies.hu2025.task import CONDITIONS
 
@@ -35,5 +34,7 @@ def stability_scores(pairs: pd.DataFrame) -> pd.Series:
     >>> float(stability_scores(pairs).mean().round(2))
     0.8
     """
+    from scipy.stats import zscore  # which takes longer to import than the rest of the package
+
     z = pairs.groupby(["model", "parameter"])[list(CONDITIONS)].transform(zscore)
     return z.prod(axis=1, skipna=False).groupby(pairs["participant"]).mean()
