@@ -1,6 +1,6 @@
-"""Time what users call, on designs that the search was not tuned to.
+"""Time what users call, on small and large inputs.
 
-    python benchmarks/interfaces.py [start] [fit] [cores] [rest]
+    python benchmarks/interfaces.py [start] [fit] [cores] [rest] [features] [checks]
 
 Times are wall seconds, so run it on a quiet machine. All data are simulated.
 """
@@ -20,6 +20,7 @@ from jupyter_client.manager import run_kernel
 
 import freqlearn as fl
 from freqlearn import stats
+from freqlearn.engine.verification import Verifier
 
 SIZES = (1, 500, 5000)
 FIRST_FIT = """
@@ -82,9 +83,6 @@ def fit():
     for design in DESIGNS:
         for model in ("delta", "hybrid"):
             row = {"design": design, "model": model}
-            sample = cohort(model, design, 100)
-            longer = fl.fit(sample, model, effort=8, seed=1)["nll"]
-            row["reached %"] = 100 * (fl.fit(sample, model)["nll"] - longer < 0.01).mean()
             for n in SIZES:
                 row[f"s for {n}"] = seconds(fl.fit, cohort(model, design, n), model)
             yield row
@@ -133,7 +131,52 @@ def rest():
     return rows.values()
 
 
+def features():
+    """Delta on 250 trials a person, with one thing added at a time."""
+    means, offers = DESIGNS["250 trials, pairs, 0/1"][0].means, {"AB": 30, "CD": 20}
+    learner = {"c": 1, "alpha": 0.3, "alpha_forgone": 0.1, "side": 0.5}
+
+    def task(sides=None, drift=0, **settings):
+        phases = [fl.Phase(f"block {n}", offers, **settings) for n in range(5)]
+        return fl.Task(means, phases, sides=sides, drift=drift)
+
+    for name, (model, design) in {
+        "Nothing added": ("delta", task()),
+        "Forgone outcomes": ("delta_forgone", task(feedback="complete")),
+        "Screen positions": ("delta_side", task(sides="shuffled")),
+        "Five fresh starts": ("delta", task(restart=True)),
+        "Drift": ("delta", task(drift=0.05)),
+        "A schedule": ("delta", None),
+    }.items():
+        row, own = {"feature": name}, {x: learner[x] for x in fl.get_model(model).parameters}
+        for n in (1, 5000):
+            given = [design, own] if design else [fl.make_schedule(task(), n=n, seed=0), own]
+            settings = {"n": n if design else None, "seed": 0}
+            trials = fl.simulate(model, *given, **settings)
+            row[f"simulate {n}"] = seconds(fl.simulate, model, *given, **settings)
+            row[f"fit {n}"] = seconds(fl.fit, trials, model)
+            row[f"predict {n}"] = seconds(fl.predict, model, trials, own)
+        yield row
+
+
+def checks():
+    """What it costs to hold a model to plain NumPy: once for a new one, and on every trial."""
+    for name in ("delta", "hybrid"):
+        model, trials = fl.get_model(name), cohort(name, "250 trials, pairs, 0/1", 100)
+        fits, one = fl.fit(trials, name), trials[:250]
+        unseen = model.replace(
+            parameters={**model.parameters, "c": (0, 5 + np.random.default_rng().random())}
+        )
+        yield {
+            "model": name,
+            "check": seconds(Verifier, model, 4, [2]),
+            "first fit": seconds(fl.fit, one, unseen, repeats=1),
+            "plain, 1 person": seconds(fl.predict, name, one, fits, plain=True),
+            "plain, 100": seconds(fl.predict, name, trials, fits, plain=True),
+        }
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (start, fit, cores, rest)}
+    parts = {part.__name__: part for part in (start, fit, cores, rest, features, checks)}
     for name in sys.argv[1:] or parts:
         print(pd.DataFrame(parts[name]()).round(3).to_string(index=False), end="\n\n", flush=True)

@@ -1,4 +1,4 @@
-"""How `freqlearn fit` grows with a study: time and peak memory, from CSV file to report.
+"""How `freqlearn fit` grows with a study: time and peak memory, from a file to the report.
 
     python benchmarks/own_data.py [PARTICIPANTS ...]
 
@@ -21,8 +21,10 @@ phases = [fl.Phase("training", {"AB": 100, "CD": 50}),
 task = fl.Task({"A": 0.65, "B": 0.35, "C": 0.75, "D": 0.25}, phases, sd=0.4)
 learners = fl.sample_parameters("decay", int(sys.argv[1]), seed=0)
 learners["c"] /= 3
-fl.simulate("decay", task, learners, seed=0).round(3).to_csv(sys.argv[2], index=False)
+trials = fl.simulate("decay", task, learners, seed=0).round(3)
+(trials.to_csv if sys.argv[2].endswith(".csv") else trials.to_excel)(sys.argv[2], index=False)
 """
+MOST_IN_A_SHEET, MOST_TO_POOL = 4000, 500  # people
 READ = "import sys, freqlearn; freqlearn.read_trials(sys.argv[1])"
 
 
@@ -39,18 +41,24 @@ def measure(*arguments):
 
 def main(sizes):
     print("250 trials a participant; Delta and Decay, from three start values")
-    print(f"{'participants':>12} {'step':>12} {'wall s':>8} {'CPU s':>8} {'peak MB':>8}")
+    print(f"{'participants':>12} {'step':>20} {'wall s':>8} {'CPU s':>8} {'peak MB':>8}")
     with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "trials.csv")
+        file, workbook = Path(folder, "trials.csv"), Path(folder, "trials.xlsx")
         fit = ["-m", "freqlearn", "fit", file, "--out", Path(folder, "results"), "--overwrite"]
-        measure("-c", SIMULATE, 5, file)
-        measure(*fit)
+        measure("-c", SIMULATE, 20, file)
+        measure(*fit, "--hierarchical")
         for size in sizes:
             measure("-c", SIMULATE, size, file)
-            for step, arguments in {"read_trials": ["-c", READ, file], "fit": fit}.items():
+            steps = {"read_trials": ["-c", READ, file], "fit": fit}
+            if size <= MOST_IN_A_SHEET:
+                measure("-c", SIMULATE, size, workbook)
+                steps["read a workbook"] = ["-c", READ, workbook]
+            if 1 < size <= MOST_TO_POOL:
+                steps["fit --hierarchical"] = [*fit, "--hierarchical"]
+            for step, arguments in steps.items():
                 wall, cpu, peak = measure(*arguments)
-                print(f"{size:>12,} {step:>12} {wall:>8.1f} {cpu:>8.1f} {peak:>8.0f}", flush=True)
+                print(f"{size:>12,} {step:>20} {wall:>8.1f} {cpu:>8.1f} {peak:>8.0f}", flush=True)
 
 
 if __name__ == "__main__":
-    main([int(size) for size in sys.argv[1:]] or [1, 500, 5000])
+    main([int(size) for size in sys.argv[1:]] or [20, 500, 4000])
