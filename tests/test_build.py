@@ -9,6 +9,7 @@ import sys
 import time
 
 import nbformat
+import psutil
 import pytest
 import yaml
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
@@ -164,6 +165,27 @@ def test_ctrl_c_names_the_cell_and_changes_nothing(project, tmp_path):
         error = process.communicate(timeout=60)[1]
     assert error == "freqlearn: Interrupted in book/part/sums.ipynb, cell 2 (import time).\n"
     assert contents(project) == before
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
+def test_a_killed_build_leaves_no_kernel_running(project, tmp_path):
+    started = tmp_path / "started"
+    mark = f"open({str(started)!r}, 'w').write(str(os.getpid()))"
+    write(project, "part/sums", f"import os, time\n{mark}\ntime.sleep(600)")
+    with subprocess.Popen([sys.executable, "-m", "freqlearn", "build"]) as process:
+        while not (started.exists() and started.read_text()) and process.poll() is None:
+            time.sleep(0.1)
+        kernel = psutil.Process(int(started.read_text()))
+        process.kill()
+    for _ in range(300):
+        try:
+            if kernel.status() == psutil.STATUS_ZOMBIE:
+                return
+        except psutil.NoSuchProcess:
+            return
+        time.sleep(0.1)
+    kernel.kill()
+    pytest.fail("the kernel is still running")
 
 
 def test_an_unknown_chapter_lists_the_known_ones(project, capsys):

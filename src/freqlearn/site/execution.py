@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -18,6 +19,7 @@ from freqlearn.exercises import SOLUTIONS_VARIABLE
 from freqlearn.paths import SHARED_FITS_VARIABLE
 from freqlearn.site import BuildError
 from freqlearn.site.chapters import Chapter
+from freqlearn.site.forking import ForkingProvisioner
 from freqlearn.studies import SIMULATED_VARIABLE
 
 # The matrices are small, so extra BLAS threads only spin and starve the other chapters.
@@ -25,8 +27,6 @@ _ONE_BLAS_THREAD = dict.fromkeys(
     ["OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
 KERNEL_ENVIRONMENT = _ONE_BLAS_THREAD | {"FREQLEARN_PROGRESS": "0", SOLUTIONS_VARIABLE: "1"}
-# Imports and compiling make many small objects that last, which Python would check again and again.
-_COLLECT_SELDOM = "--IPKernelApp.exec_lines=__import__('gc').set_threshold(50_000)"
 MAX_KERNELS = 4  # each may need 2 GB
 
 
@@ -78,6 +78,8 @@ async def _run(
 ) -> None:
     # With no folders to search, the kernel is this Python and never one the user has registered.
     manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    if sys.platform == "linux":
+        manager.provisioner = ForkingProvisioner(kernel_spec=manager.kernel_spec, parent=manager)
     client = NotebookClient(
         chapter.notebook, km=manager, record_timing=False, coalesce_streams=True
     )
@@ -88,7 +90,7 @@ async def _run(
             cwd=str(path.parent),
             env=environment,
             stderr=subprocess.DEVNULL,
-            extra_arguments=["--HistoryManager.hist_file=:memory:", _COLLECT_SELDOM],
+            extra_arguments=["--HistoryManager.hist_file=:memory:"],
         )
         await client.async_start_new_kernel_client()
         for index, cell in enumerate(chapter.notebook.cells):
