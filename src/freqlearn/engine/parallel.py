@@ -1,9 +1,12 @@
 """Spread pieces of work over the cores, with a progress bar, so that Ctrl-C stops them."""
 
+import contextlib
 import os
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from queue import SimpleQueue
+from threading import Thread
 from typing import Any, TypeVar
 
 import numba
@@ -39,11 +42,34 @@ def run_all(work: Callable[[Piece], Result], pieces: Sequence[Piece], label: str
     """
     if len(pieces) <= 1:
         return list(map(work, pieces))
-    pool = ThreadPoolExecutor(n_threads())
+    # A Ctrl-C that lands inside one of a thread pool's locks can leave it waiting for ever.
+    boxes: list[SimpleQueue[tuple[Any, BaseException | None]]] = [SimpleQueue() for _ in pieces]
+    waiting = deque(zip(pieces, boxes, strict=True))
+
+    def serve() -> None:
+        with contextlib.suppress(IndexError):  # none is left
+            while True:
+                piece, box = waiting.popleft()
+                try:
+                    box.put((work(piece), None))
+                except BaseException as error:
+                    box.put((None, error))
+
+    threads, results = [Thread(target=serve) for _ in range(n_threads())], []
+    watched = progress(label, len(pieces), boxes)
     try:
-        return list(progress(label, len(pieces), pool.map(work, pieces)))
+        for thread in threads:
+            thread.start()
+        for box in watched:
+            result, error = box.get()
+            if error is not None:
+                raise error
+            results.append(result)
+        return results
     finally:
-        pool.shutdown(cancel_futures=True)
+        waiting.clear()
+        for thread in filter(Thread.is_alive, threads):
+            thread.join()
 
 
 def _watched() -> bool:
