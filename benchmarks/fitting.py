@@ -14,15 +14,14 @@ os.environ.update(NUMBA_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", FREQLEARN_PRO
 
 import numpy as np
 import pandas as pd
+from optima import HIT, LONG_SEARCH
 
 import freqlearn as fl
 from freqlearn.models import softmax_choice
 from freqlearn.studies import don2019, hu2025
 from freqlearn.trials import run_columns
 
-HIT = 0.01  # a fit this close to the best known negative log likelihood has reached it
 MOST_STARTS = 100
-LONG_SEARCH = {"effort": 8, "seed": 1}
 
 
 def timed(function, *arguments):

@@ -80,10 +80,8 @@ def fit(
                 f"There is no answered trial to score for {run}. Leave those rows out."
             )
         counts.append(answered if objective.model.count_unscored else scored)
-    optima, checksums = (
-        find_optima(objectives, units, effort, seed),
-        map(Objective.checksums, objectives),
-    )
+    optima = find_optima(objectives, units, effort, seed)
+    checksums = [objective.checksums() for objective in objectives]
     return _table(who, list(map(_Result, chosen, units, counts, checksums, optima)))
 
 
