@@ -53,6 +53,7 @@ def test_the_default_search_reaches_the_best_known_likelihoods(study, name):
     trials, best = load(study)
     fits = fl.fit(trials, STUDIES[study][1][name])
     assert (excess(fits, best) < 0.01).mean() >= (0.95 if name in DISCONTINUOUS else 0.99)
+    assert excess(fits, best).max() <= 1
     if study == "hu2025":
         authors = hu2025.load_authors_fits(hybrids=name in hu2025.HYBRIDS)
         assert excess(fits, authors, "bic").groupby(fits["condition"]).mean().max() <= 0.2

@@ -11,7 +11,7 @@ import numpy as np
 
 from freqlearn.engine.compile.elementary import DRAFT, EXACT, Precision
 from freqlearn.engine.compile.kernels import step_kernel
-from freqlearn.engine.compile.likelihood import likelihood_kernel
+from freqlearn.engine.compile.likelihood import LANES, likelihood_kernel
 from freqlearn.engine.rows import Conventions
 from freqlearn.engine.trace.tracing import trace
 from freqlearn.engine.verification import Verifier
@@ -53,10 +53,10 @@ class CheckedModel:
         return self._checked(step_kernel(self.program), self._verifier.check_steps)
 
     def likelihood_kernel(
-        self, slopes: bool = False, precision: Precision = EXACT, few: bool = False
+        self, slopes: bool = False, precision: Precision = EXACT, at_once: int = LANES
     ) -> int:
         """The address of a kernel that scores points. A draft gives no result, and is unchecked."""
-        kernel = likelihood_kernel(self.program, slopes, precision, few)
+        kernel = likelihood_kernel(self.program, slopes, precision, at_once)
         if precision is DRAFT:
             return kernel
         return self._checked(kernel, self._verifier.check_likelihood)

@@ -9,7 +9,7 @@ from numpy import ndarray
 from numpy.typing import ArrayLike
 
 from freqlearn.engine.checked import CheckedModel, explained
-from freqlearn.engine.compile.calls import jit
+from freqlearn.engine.compile.calls import jit_briefly
 from freqlearn.engine.play import replay
 from freqlearn.engine.rows import Prepared
 from freqlearn.engine.runs import Runs, Trials
@@ -114,7 +114,7 @@ class Objective:
                 require_binary(self.model, self.runs.reward[rows] / unit)
 
 
-@jit
+@jit_briefly
 def _checksums(trials: Trials, scored: ndarray, sums: ndarray) -> None:
     for run in range(len(sums)):
         total = 0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from freqlearn.engine.compile.calls import inline, jit
+from freqlearn.engine.compile.calls import inline, jit_briefly
 from freqlearn.engine.compile.kernels import (
     ACTION,
     CHOICE,
@@ -98,7 +98,7 @@ def set_inputs(target: ndarray, inputs: ndarray, unit: float, conventions: Conve
         target[n] = in_unit(inputs[n], n, unit, conventions)
 
 
-@jit
+@jit_briefly
 def fill_rows(prepared: Prepared, run: int, unit: float, rows: ndarray, inputs: ndarray) -> int:
     """Write a row for each fresh start and each answered trial of a run, and return how many.
 

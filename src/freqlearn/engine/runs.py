@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from freqlearn.engine.compile.calls import jit
+from freqlearn.engine.compile.calls import jit_briefly
 from freqlearn.models import Column, Model
 from freqlearn.trials import MAX_OPTIONS, CodedTrials, TrialError, numbers
 from freqlearn.wording import typed
@@ -132,7 +132,7 @@ class _Codes(NamedTuple):
     choice: ndarray
 
 
-@jit
+@jit_briefly
 def _lay_out(
     table: _Codes,
     order: ndarray,

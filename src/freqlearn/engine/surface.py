@@ -41,10 +41,10 @@ def new_points(n: int, k: int, slopes: bool, capped: bool = False) -> Points:
 @inline
 def evaluate(kernel: int, surface: Surface, points: Points, n: int) -> None:
     """Score the first `n` points."""
-    rows, inputs, box = surface
-    at, nll, parameters, gradient, information, capped = points
-    results = (nll, parameters, gradient, information, capped, len(capped))
-    call_kernel(kernel, (at, n, box, rows, inputs, len(rows)) + results)  # noqa: RUF005
+    nll, capped = points.nll, points.capped
+    given = (points.at, n, surface.box, surface.rows, surface.inputs, len(surface.rows))
+    results = (nll, points.parameters, points.gradient, points.information, capped, len(capped))
+    call_kernel(kernel, given + results)
     for row in range(n):
         if np.isnan(nll[row]):
             nll[row] = np.inf

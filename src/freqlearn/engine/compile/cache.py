@@ -15,7 +15,7 @@ import numba
 import platformdirs
 from llvmlite import ir
 
-from freqlearn.engine.compile.calls import SOURCE_HASH
+from freqlearn.engine.compile.calls import SOURCE_HASH, collector_paused
 
 _loaded: dict[str, tuple[int, Any]] = {}
 
@@ -31,7 +31,8 @@ def load_kernel(identity: str, write: Callable[[], ir.Module]) -> int:
             stored = b""
         code = stored[32:]
         if hashlib.sha256(code).digest() != stored[:32]:  # damaged code would crash the process
-            code = _compile(write())
+            with collector_paused():
+                code = _compile(write())
             with contextlib.suppress(OSError):  # without a cache, it is only slower
                 path.parent.mkdir(parents=True, exist_ok=True)
                 with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
@@ -83,8 +84,11 @@ def _compile(source: ir.Module) -> bytes:
     module = llvm.parse_assembly(str(source))
     module.triple, module.data_layout = llvm.get_process_triple(), str(machine.target_data)
     module.verify()
-    options = llvm.create_pipeline_tuning_options(speed_level=1)
-    options.loop_unrolling = options.loop_vectorization = False
-    passes = llvm.create_pass_builder(machine, options)
-    passes.getModulePassManager().run(module, passes)
+    # LLVM's usual passes take as long as all the rest, and find little more in this code.
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_sroa_pass()  # numbers move from memory to registers
+    passes.add_instruction_combine_pass()
+    passes.add_loop_rotate_pass()
+    passes.add_simplify_cfg_pass()
+    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
     return machine.emit_object(module)

@@ -47,6 +47,8 @@ class Arithmetic:
 
     def convert(self, value: ir.Value, kind: ir.Type) -> ir.Value:
         """A number or a vector as one of this kind."""
+        if value.type is kind:
+            return value
         source, target = _element(value.type), _element(kind)
         if source != target:
             resize = self.code.fptrunc if target == SINGLE else self.code.fpext
@@ -91,7 +93,7 @@ class Arithmetic:
             return arithmetic(a, *others)
         if op in COMPARISONS:
             compare = code.fcmp_unordered if op == "!=" else code.fcmp_ordered
-            return code.uitofp(compare(op, a, *others), real)
+            return code.select(compare(op, a, *others), real(1.0), real(0.0))
         if op == "where":
             return code.select(code.fcmp_unordered("!=", a, real(None)), *others)
         if op in ("min", "max"):
@@ -143,6 +145,7 @@ class Emitter(Arithmetic):
             name: value if element is None else Array(value, element)
             for (name, element), value in zip(arguments.items(), function.args, strict=True)
         }
+        self._outside: tuple[ir.Block, dict[bytes, Any]] | None = None
         super().__init__(ir.IRBuilder(function.append_basic_block()), lanes, nan_sources, precision)
 
     def new_array(self, element: ir.Type, size: int = 1) -> Array:
@@ -153,26 +156,44 @@ class Emitter(Arithmetic):
 
     def at(self, array: Array, index: ir.Value | int, stride: int = 1) -> Array:
         """The array from ``index * stride`` on."""
-        offset = self.code.mul(INT(index) if isinstance(index, int) else index, INT(stride))
+        offset = (
+            INT(index * stride) if isinstance(index, int) else self.code.mul(index, INT(stride))
+        )
         pointer = self.code.gep(array.pointer, [offset], source_etype=array.element)
         return Array(pointer, array.element)
 
     def get(self, array: Array) -> ir.Value:
         return self.code.load(array.pointer, typ=array.element)
 
-    def put(self, value: ir.Value, array: Array) -> None:
-        self.code.store(self.convert(value, array.element), array.pointer)
+    def put(self, value: ir.Value, array: Array) -> ir.Value:
+        """Returns the value as it is stored."""
+        value = self.convert(value, array.element)
+        self.code.store(value, array.pointer)
+        return value
 
     @contextlib.contextmanager
     def loop(self, stop: ir.Value, step: int = 1) -> Iterator[ir.Value]:
         with numba.core.cgutils.for_range_slice(self.code, INT(0), stop, INT(step)) as (index, _):
             yield index
 
+    @contextlib.contextmanager
+    def steady_numbers_here(self) -> Iterator[None]:
+        """Within this, what is the same on every trial is computed once, where it began."""
+        self._outside = (self.code.block, {})
+        yield
+        self._outside = None
+
     def lane(self, vector: Array, lane: ir.Value) -> Array:
         """Where one lane of a stored vector is."""
         return self.at(Array(vector.pointer, DOUBLE), lane)
 
     def value(self, node: Node, known: dict[bytes, Any], leaf: Callable[[Node], Any]) -> ir.Value:
+        if node.steady and self._outside and known is not self._outside[1]:
+            block, steady = self._outside
+            if node.key not in steady:
+                with self.code.goto_block(block):
+                    self.value(node, steady, leaf)
+            return steady[node.key]
         if node.op == "pick" and node.key not in known:
             # Through memory, since the processor could not predict a branch on the choice.
             index, *choices = (self.value(each, known, leaf) for each in node.inputs)

@@ -12,7 +12,7 @@ from typing import Any
 from freqlearn.engine.compile.cache import load_kernel
 from freqlearn.engine.compile.elementary import EXACT, Precision
 from freqlearn.engine.compile.emitter import DOUBLE, INT, ROW_INT, Array, Emitter
-from freqlearn.engine.trace.expression import Index, Node, offered_at, walk
+from freqlearn.engine.trace.expression import Index, Node, load, offered_at, walk
 from freqlearn.engine.trace.program import Block, Program, Store, spans
 
 ACTION = 0  # what the model does after the choice: a sum of the three flags below
@@ -74,20 +74,17 @@ class Writer:
         self.leaves: dict[tuple[str, Any], Any] = {}  # the other leaves, by operation and label
         self.cells: dict[Index, int] = {"choice": CHOICE, "slot": SLOT, "other": OTHER}
         self.cells |= {offered_at(n): OFFERED + n for n in range(max(program.choose))}
-        self.row: Any = None
-
-    def cell(self, position: int) -> Any:
-        return self.code.sext(self.emit.get(self.emit.at(self.row, position)), INT)
+        self.row: list[Any] = []  # the trial's integers
 
     def place(self, variable: str, index: Index) -> Array:
-        position = index if isinstance(index, int) else self.cell(self.cells[index])
+        position = index if isinstance(index, int) else self.row[self.cells[index]]
         return self.emit.at(self.arrays[variable], position)
 
     def leaf(self, node: Node) -> Any:
         if node.op == "load":
             return self.emit.get(self.place(node.label.variable, node.label.at))
         if node.op == "option":
-            return self.code.sitofp(self.cell(self.cells[node.label]), DOUBLE)
+            return self.code.sitofp(self.row[self.cells[node.label]], DOUBLE)
         return self.leaves[node.op, node.label]
 
     def run(self, stores: list[Store], written: Mapping[bytes, Any] | None = None) -> None:
@@ -104,9 +101,11 @@ class Writer:
             for node in loads[store.variable, versions[store.variable]]:
                 self.emit.value(node, known, self.leaf)
             values = [self.emit.value(node, known, self.leaf) for node in store.values.values()]
-            for index, value in zip(store.values, values, strict=True):
-                self.emit.put(value, self.place(store.variable, index))
             versions[store.variable] += 1
+            for index, value in zip(store.values, values, strict=True):
+                stored = self.emit.put(value, self.place(store.variable, index))
+                if len(values) == 1:  # reading it back would keep the processor waiting
+                    known[load(store.variable, index, versions[store.variable]).key] = stored
 
     def change(self, block: Block) -> None:
         self.run(block.stores)
@@ -118,21 +117,21 @@ class Writer:
         """Write each block for its size of offer, or once if it serves them all."""
         only = len(set(blocks.values())) == 1
         for size, block in list(blocks.items())[: 1 if only else None]:
-            with contextlib.nullcontext() if only else self.when("==", self.cell(SIZE), size):
+            with contextlib.nullcontext() if only else self.when("==", self.row[SIZE], size):
                 write(block)
 
     def do_row(self, row: Array, inputs: Array, choose: Callable[[Block], None]) -> None:
         """Hand the choice rule's block to `choose`, then act."""
-        program, self.row = self.program, row
+        program, width = self.program, OFFERED + max(self.program.choose)
+        self.row = [self.code.sext(self.emit.get(self.emit.at(row, n)), INT) for n in range(width)]
         for name, span in spans(program.inputs).items():
             self.arrays[name] = self.emit.at(inputs, span.start)
-        action = self.cell(ACTION)
-        with self.when(">", self.cell(COUNT), 0):
+        with self.when(">", self.row[COUNT], 0):
             self.by_size(program.choose, choose)
         for flag, blocks in (
             (START, {0: program.start}),
             (UPDATE, program.update),
             (WITHOUT_FEEDBACK, program.without_feedback),
         ):
-            with self.when("!=", self.code.and_(action, INT(flag)), 0):
+            with self.when("!=", self.code.and_(self.row[ACTION], INT(flag)), 0):
                 self.by_size(blocks, self.change)

@@ -1,6 +1,6 @@
 """The likelihood kernel: many points at a time on one run, with or without slopes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from freqlearn.engine.compile.cache import load_kernel, register_width
@@ -10,7 +10,7 @@ from freqlearn.engine.compile.kernels import COUNT, OFFERED, Writer
 from freqlearn.engine.trace.derivatives import slope, slope_variable
 from freqlearn.engine.trace.expression import ZERO, Index, Node, load, total, where
 from freqlearn.engine.trace.indexing import at_slot, of_choice
-from freqlearn.engine.trace.program import Block, Program, Store, caps
+from freqlearn.engine.trace.program import Block, Program, Store, caps, spans
 
 LANES = 16
 MOST_LANES = 64
@@ -34,17 +34,18 @@ _ARGUMENTS = {
 }
 
 
-def likelihood_kernel(program: Program, slopes: bool, precision: Precision, few: bool) -> int:
+def likelihood_kernel(program: Program, slopes: bool, precision: Precision, at_once: int) -> int:
     """The address of a kernel that scores points. The score is NaN if a probability is not one.
 
-    How many points it takes at once changes no result. It takes `few` if no more will come.
+    It suits a caller with so many points `at_once`. That changes its speed, and no result.
     """
-    if precision is DRAFT and not slopes:
-        lanes = 8 * register_width()  # four registers, whose work the processor overlaps
+    if not slopes:  # four registers, whose work the processor overlaps
+        widest = 4 * register_width() * (2 if precision is DRAFT else 1)
+    elif precision is EXACT and len(program.parameters) <= 2:
+        widest = register_width()  # most descents end soon, and the rest would leave lanes idle
     else:
-        # With few parameters most descents end soon, and the rest would leave lanes idle.
-        few = few or (slopes and precision is EXACT and len(program.parameters) <= 2)
-        lanes = register_width() if few else LANES
+        widest = LANES
+    lanes = min(widest, max(at_once, register_width()))
     return load_kernel(
         f"likelihood {slopes} {precision is DRAFT} {lanes} {program.fingerprint}",
         lambda: _LikelihoodWriter(program, slopes, precision, lanes).write(),
@@ -70,76 +71,84 @@ class _LikelihoodWriter(Writer):
                 self.carried |= {slope_variable(name, each): size for each in self.reaching(name)}
             else:
                 self.arrays[name] = emit.new_array(DOUBLE, size)
-        self.arrays |= {name: emit.new_array(emit.wide, n) for name, n in self.carried.items()}
+        self.state = emit.new_array(emit.wide, sum(self.carried.values()))
+        self.arrays |= {
+            name: emit.at(self.state, x.start) for name, x in spans(self.carried).items()
+        }
         self.widths = {"points": k, "nll": 1, "parameters": k, "gradient": k, "information": k * k}
         self.widths["capped"] = 1
         self.arrays |= {f"<{name}>": emit.new_array(emit.wide) for name in self.totals}
         for name, size in self.widths.items():
             self.arrays[f"<{name}>"] = emit.new_array(emit.doubles, size)
-        self.arrays["<box>"] = emit.arguments["box"]
+        self.arrays["<stretches>"] = emit.new_array(emit.doubles, k)
+        self.arrays |= {name: emit.new_array(DOUBLE, k) for name in ("<lows>", "<highs>")}
 
     def reaching(self, variable: str) -> list[str]:
         return [name for name in self.free if name in self.program.depends[variable]]
 
     def write(self) -> Any:
         emit, given = self.emit, self.emit.arguments
+        for n, (low, high) in enumerate(self.program.parameters.values()):
+            self.run([Store("<lows>", {n: ZERO + low}), Store("<highs>", {n: ZERO + high})])
         with emit.loop(given["n_points"], emit.lanes) as first:
-            for lane, cell in self.each_lane(first, "points", range(len(self.names))):
+            for lane, cell in self.each_lane(first, {"points": range(len(self.names))}):
                 emit.put(emit.get(cell), lane)
-            scaled = [self.parameter(n) for n in range(len(self.names))]
-            self.run([Store("<parameters>", dict(enumerate(value for value, _ in scaled)))])
+            self.find_parameters()
             for n, name in enumerate(self.names):
                 value = emit.get(self.place("<parameters>", n))
                 self.leaves["parameter", name] = emit.convert(value, emit.wide)
             self.set({name: ZERO + (name == "mantissa") for name in self.totals})
-            with emit.loop(given["n_rows"]) as t:
+            with emit.steady_numbers_here(), emit.loop(given["n_rows"]) as t:
                 row = emit.at(given["rows"], t, OFFERED + max(self.program.choose))
                 inputs = emit.at(given["inputs"], t, sum(self.program.inputs.values()))
                 self.do_row(row, inputs, self.score)
                 if self.precision is DRAFT:
                     with self.when("==", self.code.and_(t, INT(7)), 7):
                         self.drop_tiny_numbers()
-            for name, values in self.results([stretch for _, stretch in scaled]).items():
-                self.run([Store(f"<{name}>", values)])
-                self.write_out(first, name, values)
+            results = self.results()
+            self.run([Store(f"<{name}>", values) for name, values in results.items()])
+            self.write_out(first, results)
             if self.watches_caps:
                 with self.when(">", given["n_capped"], 0):
                     self.run([Store("<capped>", {0: Node("<=", 2, load("<caps>"))})])
-                    self.write_out(first, "capped", [0])
+                    self.write_out(first, {"capped": [0]})
         self.code.ret_void()
         return emit.module
 
     def drop_tiny_numbers(self) -> None:
         """What decays soon nears the least single-precision number, where processors are slow."""
         emit = self.emit
-        for name, size in self.carried.items():
-            with emit.loop(INT(size)) as n:
-                place = emit.at(self.arrays[name], n)
-                raised = self.code.fadd(emit.get(place), emit.wide(TINY))
-                emit.put(self.code.fsub(raised, emit.wide(TINY)), place)
+        with emit.loop(INT(sum(self.carried.values()))) as n:
+            raised = self.code.fadd(emit.get(emit.at(self.state, n)), emit.wide(TINY))
+            emit.put(self.code.fsub(raised, emit.wide(TINY)), emit.at(self.state, n))
 
-    def write_out(self, first: Any, name: str, columns: Any) -> None:
-        for lane, cell in self.each_lane(first, name, columns):
+    def write_out(self, first: Any, columns: Mapping[str, Iterable[Index]]) -> None:
+        for lane, cell in self.each_lane(first, columns):
             self.emit.put(self.emit.get(lane), cell)
 
-    def each_lane(self, first: Any, name: str, columns: Any) -> Iterator[Any]:
-        """Pair each lane of some vectors with its cell in the argument, which has a row a point."""
+    def each_lane(self, first: Any, columns: Mapping[str, Iterable[Index]]) -> Iterator[Any]:
+        """Pair each lane of some vectors with its cell in an argument, which has a row a point."""
         emit = self.emit
         with emit.loop(INT(emit.lanes)) as lane:
-            row = emit.at(emit.arguments[name], self.code.add(first, lane), self.widths[name])
-            for n in columns:
-                yield emit.lane(self.place(f"<{name}>", n), lane), emit.at(row, n)
+            for name, places in columns.items():
+                row = emit.at(emit.arguments[name], self.code.add(first, lane), self.widths[name])
+                for n in places:
+                    yield emit.lane(self.place(f"<{name}>", n), lane), emit.at(row, n)
 
-    def parameter(self, n: int) -> tuple[Node, Node]:
-        """A parameter and its slope. In a box of zeros, the points are the parameters."""
-        point, bottom, top = (
-            load("<points>", n),
-            load("<box>", n),
-            load("<box>", len(self.names) + n),
-        )
-        bounds = self.program.parameters[self.names[n]]
-        value, stretch = _from_search_scale(point, bottom, top, *bounds)
-        return where(top, value, point), where(top, stretch, 1)
+    def find_parameters(self) -> None:
+        """And their slopes. In a box of zeros, the points are the parameters."""
+        emit, k, box = self.emit, len(self.names), self.emit.arguments["box"]
+        self.arrays |= {"<bottoms>": box, "<tops>": emit.at(box, k)}
+        names = ("<points>", "<bottoms>", "<tops>", "<lows>", "<highs>")
+        point, bottom, top, low, high = map(load, names)
+        value, stretch = _from_search_scale(point, bottom, top, low, high)
+        stores = [Store("<parameters>", {0: where(top, value, point)})]
+        stores += [Store("<stretches>", {0: where(top, stretch, 1)})] * bool(self.free)
+        whole = self.arrays
+        with emit.loop(INT(k)) as n:  # in the kernel, which is then far quicker to compile
+            self.arrays = {x: emit.at(whole[x], n) for x in (*names, "<parameters>", "<stretches>")}
+            self.run(stores)
+        self.arrays = whole
 
     def change(self, block: Block) -> None:
         stores = []
@@ -158,7 +167,7 @@ class _LikelihoodWriter(Writer):
         floored = Node("max", chosen, self.precision.smallest_probability)
         if self.watches_caps:
             self.count_caps(chosen)
-        count = self.cell(COUNT)
+        count = self.row[COUNT]
         self.leaves["count", None] = self.code.sitofp(count, DOUBLE)
         sums = {"check": self.check(chosen, choose)} | self.slope_terms(chosen, choose.results)
         written: dict[bytes, Any] = {}
@@ -215,26 +224,27 @@ class _LikelihoodWriter(Writer):
             )
         return terms
 
-    def results(self, stretches: list[Node]) -> dict[str, dict[Index, Node]]:
+    def results(self) -> dict[str, dict[Index, Node]]:
         """What goes in each of the arguments that take results, by its place in a point's row."""
         log_likelihood = load("<exponent>") * LN2 + Node("log", load("<mantissa>"))
         valid = Node("<=", -self.precision.rounding, load("<check>"))
-        stretch, place = dict(zip(self.names, stretches, strict=True)), self.names.index
+        k, place = len(self.names), self.names.index
+        stretch = {name: load("<stretches>", place(name)) for name in self.free}
         return {
             "nll": {0: where(valid, 0, float("nan")) - log_likelihood},
-            "parameters": {n: load("<parameters>", n) for n in range(len(self.names))},
+            "parameters": {
+                n: load("<parameters>", n) for n in range(k * (self.precision is EXACT))
+            },
             "gradient": {place(a): -load(f"<gradient {a}>") * stretch[a] for a in self.free},
             "information": {
-                place(a) * len(self.names) + place(b): load(f"<{a} by {b}>")
-                * stretch[a]
-                * stretch[b]
+                place(a) * k + place(b): load(f"<{a} by {b}>") * stretch[a] * stretch[b]
                 for a, b in self.pairs
             },
         }
 
 
 def _from_search_scale(
-    point: Node, bottom: Node, top: Node, low: float, high: float
+    point: Node, bottom: Node, top: Node, low: Node, high: Node
 ) -> tuple[Node, Node]:
     """A parameter and its slope. The search scale is log-odds, cut off at `bottom` and `top`.
 

@@ -7,17 +7,19 @@ from numpy import ndarray
 
 from freqlearn.engine.compile.calls import jit
 from freqlearn.engine.compile.exact import logistic
+from freqlearn.engine.compile.likelihood import MOST_LANES
 from freqlearn.engine.objective import Objective
 from freqlearn.engine.rows import fill_rows
 from freqlearn.engine.surface import Points, Surface, evaluate
 
 ABSENT = -1
+VALUES, SLOPES, MANY_VALUES = range(3)  # the kinds of kernel
 
 
 class Likelihoods(NamedTuple):
     """Each run's kernels and rows. Its rows begin at its start, in the kernel's own width."""
 
-    kernel: ndarray  # by whether it has slopes, and run
+    kernel: ndarray  # by kind and run
     start: ndarray
     length: ndarray
     rows: ndarray
@@ -33,9 +35,11 @@ class Likelihoods(NamedTuple):
         width = max(part.prepared.conventions.row_width for part in parts)
         rows = np.zeros((room.sum(), width), np.int32)
         inputs = np.zeros((room.sum(), max(part.prepared.inputs.shape[1] for part in parts)))
-        kernel = np.empty((2, len(room)), np.int64)
+        kernel = np.empty((3, len(room)), np.int64)
         for checked, prepared, members in parts:
-            kernel[:, members] = [[checked.likelihood_kernel(slopes)] for slopes in (False, True)]
+            kernel[VALUES, members] = checked.likelihood_kernel()
+            kernel[SLOPES, members] = checked.likelihood_kernel(slopes=True)
+            kernel[MANY_VALUES, members] = checked.likelihood_kernel(at_once=MOST_LANES)
             widths = (prepared.conventions.row_width, prepared.inputs.shape[1])
             for run in members.tolist():
                 own = (
@@ -63,7 +67,7 @@ class People(NamedTuple):
 
 
 @jit
-def score(likelihoods: Likelihoods, run: int, slopes: int, points: Points, n: int) -> None:
+def score(likelihoods: Likelihoods, run: int, kind: int, points: Points, n: int) -> None:
     """Score the first `n` points, which are given as log odds and are left as parameters."""
     low, high = likelihoods.bounds[0], likelihoods.bounds[1]
     for row in range(n):
@@ -71,4 +75,4 @@ def score(likelihoods: Likelihoods, run: int, slopes: int, points: Points, n: in
             points.at[row, i] = low[i] + (high[i] - low[i]) * logistic(points.at[row, i])
     rows = slice(likelihoods.start[run], likelihoods.start[run] + likelihoods.length[run])
     surface = Surface(likelihoods.rows[rows], likelihoods.inputs[rows], likelihoods.no_box)
-    evaluate(likelihoods.kernel[slopes, run], surface, points, n)
+    evaluate(likelihoods.kernel[kind, run], surface, points, n)

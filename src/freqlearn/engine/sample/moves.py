@@ -5,7 +5,7 @@ from numpy import ndarray
 
 from freqlearn.engine.compile.calls import jit
 from freqlearn.engine.compile.likelihood import LANES
-from freqlearn.engine.sample.cohort import ABSENT, Cohort, Likelihoods, People, score
+from freqlearn.engine.sample.cohort import ABSENT, VALUES, Cohort, Likelihoods, People, score
 from freqlearn.engine.sample.matrices import cholesky, solve_upper
 from freqlearn.engine.sample.particles import Proposals, exponentiate, pick
 from freqlearn.engine.sample.population import Gaussian, Layout, log_prior, residuals, unpack
@@ -62,7 +62,7 @@ def wander(
                 for lane in range(LANES):
                     for a in range(condition * k, (condition + 1) * k):
                         points.at[lane, a - condition * k] = values[a] + step[lane, a]
-                score(likelihoods, run, np.int64(0), points, np.int64(LANES))
+                score(likelihoods, run, np.int64(VALUES), points, np.int64(LANES))
             for lane in range(LANES):
                 nll[condition, lane] = points.nll[lane] if run != ABSENT else 0
                 weights[lane] -= nll[condition, lane]
@@ -152,7 +152,7 @@ def carry(
                     )
             moved &= run != ABSENT
             if moved:
-                score(likelihoods, run, np.int64(0), points, np.int64(LANES))
+                score(likelihoods, run, np.int64(VALUES), points, np.int64(LANES))
             for lane in range(LANES):
                 carried.nll[person, condition, lane] = (
                     points.nll[lane] if moved else people.nll[person, condition]

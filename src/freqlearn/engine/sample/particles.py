@@ -13,7 +13,7 @@ from numpy import ndarray
 
 from freqlearn.engine.compile.calls import jit
 from freqlearn.engine.compile.exact import exp, log
-from freqlearn.engine.sample.cohort import ABSENT, Cohort, Likelihoods, People, score
+from freqlearn.engine.sample.cohort import ABSENT, MANY_VALUES, Cohort, Likelihoods, People, score
 from freqlearn.engine.sample.matrices import dot
 from freqlearn.engine.sample.population import Gaussian, Layout, Moments, residuals
 from freqlearn.engine.surface import Points
@@ -135,7 +135,7 @@ def draw_particles(
             _component_logs(proposals, run, component, values, part, logs)
             for m in range(size):
                 density[m] += exp(logs[m])
-        score(likelihoods, run, np.int64(0), points, size)
+        score(likelihoods, run, np.int64(MANY_VALUES), points, size)
         for m in range(size):
             particles.nll[person, m] = points.nll[m]
             particles.log_weight[person, m] = -points.nll[m] - log(density[m] / n_components)

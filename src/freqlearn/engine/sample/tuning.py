@@ -6,7 +6,7 @@ from numpy import ndarray
 from freqlearn.engine.compile.calls import jit
 from freqlearn.engine.compile.exact import log, logistic
 from freqlearn.engine.sample.chain import Sweep, Target, Tuning, at_position
-from freqlearn.engine.sample.cohort import ABSENT, Likelihoods, score
+from freqlearn.engine.sample.cohort import ABSENT, SLOPES, Likelihoods, score
 from freqlearn.engine.sample.matrices import cholesky, solve_lower, solve_upper
 from freqlearn.engine.sample.particles import Proposals
 from freqlearn.engine.sample.population import SPREAD
@@ -107,7 +107,7 @@ def _curve(
         for n in range(COMPONENTS):
             for a in range(k):
                 points.at[n, a] = proposals.centre[run, n, a]
-        score(likelihoods, run, np.int64(1), points, np.int64(COMPONENTS))
+        score(likelihoods, run, np.int64(SLOPES), points, np.int64(COMPONENTS))
         for n in range(COMPONENTS):
             centre, root = proposals.centre[run, n], proposals.root[run, n]
             information, is_broad = proposals.information[run, n], n < BROAD

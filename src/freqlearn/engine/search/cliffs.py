@@ -40,13 +40,13 @@ def new_rays(k: int) -> Rays:
 
 @part_of_caller
 def find_cliffs(
-    kernel: int, surface: Surface, goal: float, luck: ndarray, rays: Rays, found: Points
+    kernel: int, surface: Surface, care: int, goal: float, luck: ndarray, rays: Rays, found: Points
 ) -> bool:
     """Leave each ray's best capped point in `found`. Returns whether any comes near the `goal`."""
     box, tried, k = surface.box, rays.tried, surface.box.shape[1]
     for ray in range(RAYS):
         found.nll[ray] = np.inf
-    for _ in range(k + k // 2):  # it takes extreme parameters to reach a cap
+    for _ in range(care * (k + k // 2)):  # it takes extreme parameters to reach a cap
         for ray in range(RAYS):
             for i in range(k):
                 tried.at[ray, i] = _anywhere(box, i, 0.6, luck)
@@ -55,7 +55,7 @@ def find_cliffs(
     for volley in range(1, VOLLEYS + 1):
         before, best = best, found.nll[lowest(found.nll, np.int64(0), np.int64(RAYS))]
         idle = 0 if best < before - GAIN else idle + 1
-        if idle >= PATIENCE or not best < goal + FIRST_LAG / (volley * np.sqrt(volley)):
+        if idle >= PATIENCE or not best < goal + care * FIRST_LAG / (volley * np.sqrt(volley)):
             break
         _aim(box, found, luck, rays)
         for _ in range(HALVINGS):
@@ -66,7 +66,7 @@ def find_cliffs(
             for ray in range(RAYS):
                 on_top = tried.capped[ray] > 0 and tried.nll[ray] < rays.limit[ray]
                 copy_vector(tried.at[ray], rays.inside[ray] if on_top else rays.outside[ray])
-    return best < goal + LAST_LAG
+    return best < goal + care * LAST_LAG
 
 
 @inline

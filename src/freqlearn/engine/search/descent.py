@@ -13,6 +13,7 @@ from freqlearn.engine.surface import Points, Surface, copy_point, copy_vector, e
 
 FIRST_JUMP_DAMPING = 0.1
 NONE = -1
+STRAGGLERS = 6  # so few points cost as much as a full set of lanes
 
 
 class Walker(NamedTuple):
@@ -49,10 +50,15 @@ def new_walker(jumps: ndarray) -> Walker:
 
 
 @inline
+def within(box: ndarray, axis: int, place: float) -> float:
+    return min(max(place, box[0, axis]), box[1, axis])
+
+
+@inline
 def move(point: ndarray, step: ndarray, length: float, box: ndarray, target: ndarray) -> None:
     """Step away from a point, stopping at the walls of the box."""
     for i in range(len(step)):
-        target[i] = min(max(point[i] + length * step[i], box[0, i]), box[1, i])
+        target[i] = within(box, i, point[i] + length * step[i])
 
 
 @part_of_caller
@@ -134,7 +140,7 @@ def descend(
         evaluate(kernel, surface, tried, n_busy)
         for n in range(0 if profiling else n_busy):
             goal = min(goal, tried.nll[n])
-        n = -1
+        n, haste = -1, plan.haste * (plan.straggling if n_busy <= STRAGGLERS else 1)
         for lane in range(LANES):
             row = owner[lane]
             if row == NONE:
@@ -148,7 +154,7 @@ def descend(
             steps[lane] += 1
             held, behind = row % len(walker.step) if profiling else NONE, points.nll[row] - goal
             walker.promised[lane] = _propose(walker, lane, plan, surface.box, points, held)
-            needed = plan.tolerance + behind * plan.haste * steps[lane]
+            needed = plan.tolerance + behind * haste * steps[lane]
             if walker.promised[lane] > needed and steps[lane] < plan.steps and behind >= 0:
                 move(points.at[row], walker.step, 1.0, surface.box, walker.next_at[lane])
             else:

@@ -2,7 +2,8 @@
 
 1. Screen points spread over the box, and refine the best of each region.
 2. If the choice rule has caps, look along their edges.
-3. Shake the best distinct optima, and refine the best point of each shake, while that gains.
+3. Shake the best distinct optima, and refine the best point of each shake, while that gains. The
+   rougher the likelihood, the longer; and for the hardest models, wander over it too.
 4. Refine the best optima again, in full precision.
 
 Every run gets the same points and the same random numbers.
@@ -13,16 +14,27 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from freqlearn.engine.compile.calls import called_twice, jit, part_of_caller
+from freqlearn.engine.compile.calls import called_twice, jit_briefly, part_of_caller
 from freqlearn.engine.compile.elementary import DRAFT, Precision
-from freqlearn.engine.compile.likelihood import LANES
+from freqlearn.engine.compile.likelihood import LANES, MOST_LANES
+from freqlearn.engine.compile.references import by_reference
 from freqlearn.engine.objective import Part
 from freqlearn.engine.rows import Prepared
 from freqlearn.engine.search.cliffs import RAYS, Rays, find_cliffs, new_rays
 from freqlearn.engine.search.descent import Walker, descend, new_walker
-from freqlearn.engine.search.plan import POLISH, Plan, across, make_plan, scatter, search_box, widen
+from freqlearn.engine.search.plan import (
+    POLISH,
+    Plan,
+    across,
+    make_plan,
+    rounds_due,
+    scatter,
+    search_box,
+    widen,
+)
 from freqlearn.engine.search.profile import SWEEP, flag_undetermined
 from freqlearn.engine.search.shaking import ELITES, gather_elites, lowest, shake
+from freqlearn.engine.search.wandering import CROWD, Crowd, new_crowd, set_out, wander
 from freqlearn.engine.surface import (
     Points,
     Surface,
@@ -34,6 +46,7 @@ from freqlearn.engine.surface import (
 )
 
 GAIN = 0.003  # in log likelihood: the least that counts as progress
+NEAR = 1.0  # how far behind the best a cliff's optimum is still worth wandering along
 SPOT_CHECKS = 8
 
 
@@ -61,6 +74,17 @@ class _Settings(NamedTuple):
     seed: ndarray
 
 
+class _Room(NamedTuple):
+    """What the search writes on, run after run."""
+
+    cloud: Points  # many points, scored without slopes
+    points: Points  # the few that are refined
+    walker: Walker
+    rays: Rays
+    crowd: Crowd
+    luck: ndarray
+
+
 class Search:
     """The search for one part of an objective, ready for any of its runs."""
 
@@ -73,9 +97,9 @@ class Search:
         self.jumps = np.array([name in program.jumps for name in program.parameters], bool)
         slopes = bool(program.parameters)
         self.settings = _Settings(
-            checked.likelihood_kernel(False, precision),
+            checked.likelihood_kernel(False, precision, MOST_LANES),
             checked.likelihood_kernel(slopes, precision),
-            checked.likelihood_kernel(slopes, few=precision is DRAFT),
+            checked.likelihood_kernel(slopes, at_once=1 if precision is DRAFT else LANES),
             np.reshape(list(program.parameters.values()), (-1, 2)).T.copy(),
             search_box(program),
             plan,
@@ -86,119 +110,107 @@ class Search:
     def fill(self, runs: ndarray, found: Found) -> None:
         """Fill in these runs' rows."""
         plan, k = self.plan, len(self.jumps)
-        _search_runs(
-            self.prepared,
-            runs,
-            self.unit,
-            self.settings,
-            Surface(*self.prepared.room_for_rows(runs), np.zeros((2, k))),
+        many = max(plan.screened, plan.shakes * plan.proposals, SWEEP * k * k, RAYS, CROWD)
+        few = max(plan.starts, ELITES + max(plan.shakes, CROWD), k * k)
+        room = _Room(
+            new_points(many, k, slopes=False),
+            new_points(few, k, slopes=True),
             new_walker(self.jumps),
             new_rays(k),
-            new_points(
-                max(plan.screened, plan.shakes * plan.proposals, SWEEP * k * k, RAYS), k, False
-            ),
-            new_points(max(plan.starts, ELITES + max(plan.shakes, LANES), k * k), k, True),
+            new_crowd(k),
             np.zeros(1, np.uint64),
-            found,
         )
+        blank = Surface(*self.prepared.room_for_rows(runs), np.zeros((2, k)))
+        _search_runs(self.prepared, runs, self.unit, self.settings, blank, room, found)
 
 
-@jit
+@jit_briefly
 def _search_runs(
     prepared: Prepared,
     runs: ndarray,
     unit: float,
     settings: _Settings,
-    room: Surface,
-    walker: Walker,
-    rays: Rays,
-    cloud: Points,  # many points, scored without slopes
-    points: Points,  # the few that are refined
-    luck: ndarray,
+    blank: Surface,
+    room: _Room,
     found: Found,
 ) -> None:
+    """One function, since each further level of them would be compiled all over again."""
+    settings, room, polish = by_reference(settings), by_reference(room), by_reference(POLISH)
+    plan, values, slopes = settings.plan, settings.values, settings.slopes
+    cloud, points, walker, luck = room.cloud, room.points, room.walker, room.luck
+    spare, no, zero = walker.tried, np.bool_(False), np.int64(0)
     for run in runs:
-        surface, luck[0] = surface_of(prepared, run, unit, room), settings.seed[0]
+        surface, luck[0] = by_reference(surface_of(prepared, run, unit, blank)), settings.seed[0]
         widen(settings.box, surface.inputs, prepared.conventions.is_amount, surface.box)
-        found.guide[run] = _optimise(settings, walker, rays, surface, luck, cloud, points)
-        found.nll[run] = cloud.nll[0]
-        copy_vector(cloud.parameters[0], found.parameters[run])
-        flag_undetermined(
-            settings.values,
-            settings.slopes,
-            walker,
-            surface,
-            settings.bounds,
-            found.parameters[run],
-            cloud,
-            points,
-            found.undetermined[run],
-        )
+
+        # 1. Screening
+        for row in range(plan.screened):
+            for i in range(surface.box.shape[1]):
+                cloud.at[row, i] = across(surface.box, i, settings.scatter[row, i])
+        evaluate(values, surface, cloud, plan.screened)
+        undefined = _undefined_point(settings.scatter, cloud)
+        if undefined >= 0 or _misleads(settings, surface, cloud, spare):
+            found.nll[run] = found.guide[run] = np.inf
+            copy_vector(cloud.parameters[undefined], found.parameters[run])
+            continue
+        n = _add_starts(cloud, plan.screened, plan.starts, np.inf, points, zero)
+        best = descend(slopes, walker, surface, plan, points, zero, n, np.inf, no)
+
+        # 2. Caps
+        idle, near_cliff = 0, False
+        for _ in range(plan.cliffs):
+            if not find_cliffs(values, surface, plan.care, best, luck, room.rays, cloud):
+                break
+            first, before = gather_elites(points, n, plan.window, spare), best
+            n = _add_starts(cloud, np.int64(RAYS), np.int64(LANES), np.inf, points, first)
+            reached = descend(slopes, walker, surface, plan, points, first, n, np.inf, no)
+            best, near_cliff = min(best, reached), near_cliff or reached < best + NEAR
+            idle = 0 if best < before - GAIN else idle + 1
+            if idle >= plan.cliff_patience:
+                break
+
+        # 3. Shaking and wandering
+        idle, rough, crowd = 0, 0.0, room.crowd
+        for _ in range(plan.rounds + 2 * plan.wanderings):
+            first, before = gather_elites(points, n, plan.window, spare), best
+            if idle == 0 and plan.more_patience + plan.wanderings * near_cliff > 0:
+                jumps = walker.jumps
+                rough = set_out(values, surface, jumps, near_cliff, luck, crowd, points, first)
+            end_of_shaking, end_of_wandering = rounds_due(plan, rough)
+            if idle < end_of_shaking:
+                size, parts = plan.shakes * plan.proposals, plan.shakes
+                shake(plan, walker, surface.box, points, first, luck, cloud)
+                evaluate(values, surface, cloud, size)
+            elif idle < end_of_wandering:
+                size = parts = CROWD
+                wander(values, surface, luck, crowd, cloud)
+            else:
+                break
+            n = _add_starts(cloud, size, parts, best + plan.hopeless, points, first)
+            best = descend(slopes, walker, surface, plan, points, first, n, best, no)
+            idle = 0 if best < before - GAIN else idle + 1
+
+        # 4. Full precision
+        n = gather_elites(points, n, polish.window, spare)
+        descend(settings.exact, walker, surface, polish, points, zero, n, np.inf, no)
+        copy_point(points, lowest(points.nll, zero, n), cloud, zero)
+        found.nll[run], found.guide[run] = cloud.nll[0], best
+        estimates, flags, bounds = found.parameters[run], found.undetermined[run], settings.bounds
+        copy_vector(cloud.parameters[0], estimates)
+        flag_undetermined(values, slopes, walker, surface, bounds, estimates, cloud, points, flags)
 
 
 @part_of_caller
-def _optimise(
-    settings: _Settings,
-    walker: Walker,
-    rays: Rays,
-    surface: Surface,
-    luck: ndarray,
-    cloud: Points,
-    points: Points,
-) -> float:
-    """Leave the best point, or one at which the model is undefined, first in the `cloud`.
-
-    Returns the lowest score that the guiding kernels gave, or infinity if they failed.
-    """
-    plan, spare, no, zero = settings.plan, walker.tried, np.bool_(False), np.int64(0)
-    for row in range(plan.screened):
-        for i in range(surface.box.shape[1]):
-            cloud.at[row, i] = across(surface.box, i, settings.scatter[row, i])
-    evaluate(settings.values, surface, cloud, plan.screened)
-    if _finds_undefined(settings.scatter, cloud) or _misleads(settings, surface, cloud, spare):
-        return np.inf
-    n = _add_starts(cloud, plan.screened, plan.starts, np.inf, points, zero)
-    best = descend(settings.slopes, walker, surface, plan, points, zero, n, np.inf, no)
-
-    for _ in range(plan.cliffs):
-        if not find_cliffs(settings.values, surface, best, luck, rays, cloud):
-            break
-        first = gather_elites(points, n, plan.window, spare)
-        n = _add_starts(cloud, np.int64(RAYS), np.int64(LANES), np.inf, points, first)
-        reached = descend(settings.slopes, walker, surface, plan, points, first, n, np.inf, no)
-        before, best = best, min(best, reached)
-        if abs(reached - before) < GAIN:
-            break
-
-    idle, size = 0, plan.shakes * plan.proposals
-    for _ in range(plan.rounds):
-        first, before = gather_elites(points, n, plan.window, spare), best
-        shake(plan, walker, surface.box, points, first, luck, cloud)
-        evaluate(settings.values, surface, cloud, size)
-        n = _add_starts(cloud, size, plan.shakes, best + plan.hopeless, points, first)
-        best = descend(settings.slopes, walker, surface, plan, points, first, n, best, no)
-        idle = 0 if best < before - GAIN else idle + 1
-        if idle >= plan.patience:
-            break
-
-    n = gather_elites(points, n, POLISH.window, spare)
-    descend(settings.exact, walker, surface, POLISH, points, zero, n, np.inf, no)
-    copy_point(points, lowest(points.nll, zero, n), cloud, zero)
-    return best
-
-
-@part_of_caller
-def _finds_undefined(scatter: ndarray, cloud: Points) -> bool:
-    """Put a screened point with no likelihood first. A bound, as at 0 / 0, is passed over."""
+def _undefined_point(scatter: ndarray, cloud: Points) -> int:
+    """A screened point with no likelihood, or -1. A bound, as at 0 / 0, is passed over."""
     for row in range(len(scatter)):
         if cloud.nll[row] == np.inf:
             on_bounds = 0
-            for share in scatter[row]:
-                on_bounds += share == 0 or share == 1
+            for i in range(scatter.shape[1]):
+                on_bounds += (scatter[row, i] == 0) | (scatter[row, i] == 1)
             if on_bounds == 0:
-                copy_point(cloud, row, cloud, np.int64(0))
-                return True
-    return False
+                return row
+    return -1
 
 
 @part_of_caller

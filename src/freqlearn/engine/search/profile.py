@@ -10,6 +10,7 @@ import numpy as np
 from numpy import ndarray
 
 from freqlearn.engine.compile.calls import inline, part_of_caller
+from freqlearn.engine.compile.references import by_reference
 from freqlearn.engine.search.descent import Walker, descend
 from freqlearn.engine.search.plan import PROFILE, across
 from freqlearn.engine.search.shaking import lowest
@@ -78,8 +79,8 @@ def flag_undetermined(
         copy_vector(cloud.at[row], points.at[sweep])
         points.nll[sweep] = cloud.nll[row]
     if k > 1:
-        first, profiling = np.int64(0), np.bool_(True)
-        descend(slopes, walker, surface, PROFILE, points, first, n_sweeps, goal, profiling)
+        plan, first, profiling = by_reference(PROFILE), np.int64(0), np.bool_(True)
+        descend(slopes, walker, surface, plan, points, first, n_sweeps, goal, profiling)
 
     for i in range(k):
         flags[i] = False

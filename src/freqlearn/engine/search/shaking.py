@@ -94,9 +94,8 @@ def _sweep(
         solve(walker.factor, step)  # the other parameters follow along the ridge
     for n in range(len(proposals)):
         if near_top:
-            share = (n + start) / len(proposals)
-            cube = share * share * share
-            fraction = 1 - 0.1 * cube * cube
+            share = (2 * start + n / len(proposals)) / 3
+            fraction = 1 - 0.01 * share**16  # down to the last bit, a few powers of ten at a time
         else:
             fraction = start + 0.25 * n / len(proposals)
             fraction = (fraction - int(fraction)) * (1 + 2 * OVERSHOOT) - OVERSHOOT

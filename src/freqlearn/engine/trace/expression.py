@@ -30,10 +30,10 @@ class Node:
 
     `key` is the same for the same calculation, so it serves to find repeats and cached code.
     `depends` names the parameters that can change the number, and `jumps` those that can change it
-    abruptly, through a comparison.
+    abruptly, through a comparison. A `steady` number is the same on every trial.
     """
 
-    __slots__ = ("depends", "inputs", "jumps", "key", "label", "op", "slopes")
+    __slots__ = ("depends", "inputs", "jumps", "key", "label", "op", "slopes", "steady")
 
     def __init__(
         self,
@@ -52,6 +52,9 @@ class Node:
         self.key: bytes = hashlib.blake2b(text, digest_size=16).digest()
         self.depends: frozenset[str] = depends
         self.jumps: frozenset[str] = depends if op in COMPARISONS else jumps
+        self.steady: bool = (
+            all(each.steady for each in self.inputs) if inputs else op in ("constant", "parameter")
+        )
         self.slopes: dict[str, Node] = {}
 
     def is_constant(self, value: float) -> bool:
