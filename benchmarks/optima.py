@@ -39,6 +39,15 @@ TASKS = {
         [fl.Phase("all", {"AB": 200, "CD": 120, "EF": 80})],
         sd=3,
     ),
+    "Three pairs, 0/1": fl.Task(
+        {"A": 0.8, "B": 0.2, "C": 0.7, "D": 0.3, "E": 0.6, "F": 0.4},
+        [fl.Phase("all", {"AB": 60, "CD": 60, "EF": 60})],
+    ),
+    "Small wins and losses": fl.Task(
+        {"A": {2: 0.5, -1: 0.5}, "B": {1: 0.8, -3: 0.2}, "C": {5: 0.2, 0: 0.8}},
+        [fl.Phase("all", {"AB": 40, "BC": 40, "AC": 40})],
+    ),
+    "Short": fl.Task({"A": 55, "B": 45}, [fl.Phase("all", {"AB": 40})], sd=15),
 }
 
 

@@ -8,6 +8,7 @@ import hashlib
 import json
 import os
 import uuid
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,9 @@ from freqlearn.engine.compile.calls import SOURCE_HASH
 from freqlearn.engine.objective import Part
 from freqlearn.engine.search.optimum import Found
 from freqlearn.paths import SHARED_FITS_VARIABLE
+
+# For each folder, the files that this process has read, and their optima.
+_read: dict[Path, tuple[set[Path], dict[str, list]]] = defaultdict(lambda: (set(), {}))
 
 
 class SharedOptima:
@@ -35,9 +39,10 @@ class SharedOptima:
 
     def fill(self, found: Found) -> ndarray:
         """Copy in what others have found, and return the runs that are left."""
-        known: dict[str, list] = {}
-        for file in self.folder.glob("*.json"):
+        files, known = _read[self.folder]
+        for file in set(self.folder.glob("*.json")) - files:
             known |= json.loads(file.read_bytes())
+            files.add(file)
         for run, key in list(self.keys.items()):
             if key in known:
                 for column, value in zip(found, known[key], strict=True):
@@ -47,6 +52,8 @@ class SharedOptima:
 
     def add(self, found: Found) -> None:
         """Share the optima of the runs that were left."""
+        if not self.keys:
+            return
         rows = {key: [column[run].tolist() for column in found] for run, key in self.keys.items()}
         self.folder.mkdir(exist_ok=True)
         file = self.folder / uuid.uuid4().hex
