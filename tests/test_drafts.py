@@ -100,6 +100,25 @@ def test_an_optimum_at_the_edge_of_a_cap_is_found():
     assert (fl.fit(trials, model)["nll"] <= fl.likelihood(model, trials, truth)["nll"] + 0.01).all()
 
 
+def test_a_narrow_optimum_along_a_bent_edge_is_found():
+    """Jumps cut a bent valley into steps. The lowest step is tiny, and far from the second."""
+
+    def choose(offered, x, y, z):
+        off_the_bend = abs(y - 0.2 - 2.4 * (x - 0.5) ** 2)
+        in_valley = (off_the_bend < 0.04) * (abs(z - x) < 0.2) * (x > 0.2)
+        lead = 0.9 * in_valley - 0.1 * abs(x - 0.2) - 0.1 * off_the_bend
+        lead = lead + 0.5 * in_valley * (abs(x - 0.8) < 0.004) * (off_the_bend < 0.01)
+        return softmax(np.where(offered == 0, lead, 0))
+
+    model = fl.Model("valley", dict.fromkeys("xyz", (0, 1)), start={}, choose=choose)
+    trials = pd.DataFrame(
+        {"participant": 1, "options": "AB", "choice": "A", "reward": 1, "trial": range(60)}
+    )
+    lowest = 60 * np.log1p(np.exp(-(0.9 - 0.1 * 0.6 + 0.5)))
+    found = [fl.fit(trials, model, seed=seed)["nll"][0] for seed in range(20)]
+    assert np.mean(np.array(found) < lowest + 0.1) >= 0.75
+
+
 def test_shared_fits_are_the_same_and_are_not_searched_again(monkeypatch, tmp_path):
     trials = fl.simulate("hybrid", TASK, fl.sample_parameters("hybrid", 6, seed=1), seed=1)
     changed = trials.assign(reward=trials["reward"].mask(trials.index == 100, 2.0))

@@ -59,10 +59,11 @@ class Precision(NamedTuple):
         """Never 0 or infinite."""
         return self._exp_within(x, -self.largest_exponent, self.largest_exponent)
 
-    def logistic(self, x: Node) -> Node:
+    def logistic(self, x: Node, mirrored: bool = False) -> Node:
+        """If `mirrored`, that of -x, to the same bits and from the same parts as that of x."""
         limit = self.largest_exponent
         scale, numerator, denominator = self._exp_in_parts(x, -limit, limit)
-        return numerator * scale / (numerator * scale + denominator)
+        return (denominator if mirrored else numerator * scale) / (numerator * scale + denominator)
 
     def log(self, x: Node) -> Node:
         """log(x) = n log(2) + 2 atanh(s), with s = (m - 1) / (m + 1) for a mantissa m near 1."""

@@ -76,6 +76,9 @@ class Arithmetic:
                 test = total(Node("isnan", each) for each in self.nan_sources(node.inputs[1]))
                 bare = Node(node.op, *node.inputs, label=BARE)
                 result = self.value(where(test, math.nan, bare), known, leaf)
+            elif (mirror := _mirror(node)) and mirror.key in known:  # the other one of a pair
+                precision = _precision(known[mirror.key].type)
+                result = self.value(precision.logistic(mirror.inputs[0], True), known, leaf)
             else:
                 inputs = [self.value(each, known, leaf) for each in node.inputs]
                 kind = self._kind_of_result(inputs)
@@ -118,6 +121,13 @@ class Arithmetic:
             shifted = code.bitcast(code.or_(code.lshr(bits, whole(fraction)), large), real)
             return code.fsub(shifted, real(2.0**fraction + bias))
         raise NotImplementedError(op)
+
+
+def _mirror(node: Node) -> Node | None:
+    """For the logistic of a - b, that of b - a."""
+    if node.op == "logistic" and node.inputs[0].op == "-":
+        return Node("logistic", Node("-", *reversed(node.inputs[0].inputs)))
+    return None
 
 
 def _element(kind: ir.Type) -> ir.Type:
