@@ -80,6 +80,7 @@ def start():
 
 
 def fit():
+    fl.fit(cohort("delta", next(iter(DESIGNS)), 1), "delta")  # compiles the search
     for design in DESIGNS:
         for model in ("delta", "hybrid"):
             row = {"design": design, "model": model}

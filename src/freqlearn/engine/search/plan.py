@@ -12,6 +12,7 @@ import numpy as np
 from numpy import ndarray
 
 from freqlearn.engine.compile.calls import inline
+from freqlearn.engine.compile.likelihood import MOST_LANES
 from freqlearn.engine.trace.program import Program
 
 PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37)
@@ -102,7 +103,8 @@ def make_plan(program: Program, effort: float, meets_ties: bool) -> Plan:
     scaled = ("screened", "starts", "rounds", "wanderings", *patiences)
     return plan._replace(
         shakes=math.ceil(plan.shakes * min(2 * effort, 1)),
-        cliffs=round(effort * cliffs * capped),
+        # A ray that finds no cap keeps a screened point, so there must be one for each.
+        cliffs=round(effort * cliffs * capped) * (plan.screened * effort >= MOST_LANES),
         care=3 if hardest else 1,
         **{name: math.ceil(getattr(plan, name) * effort) for name in scaled},
     )

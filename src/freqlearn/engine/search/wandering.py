@@ -58,7 +58,7 @@ def set_out(
             tried.at[row, i] = within(surface.box, i, elites.at[0, i] + step)
     evaluate(kernel, surface, tried, np.int64(CROWD))
     for row in range(CROWD):
-        lost += min(abs(tried.nll[row] - elites.nll[0]), 100.0)
+        lost += min(abs(tried.nll[row] - elites.nll[0]), 100.0)  # one may be infinite
     return lost / CROWD
 
 
