@@ -1,4 +1,4 @@
-# Needs Python 3.11 or later. The first run installs uv in .uv and the locked environment in .venv.
+# Needs Python 3.15. The first run installs uv in .uv and the locked environment in .venv.
 PYTHON ?= python3
 UV = .uv/bin/uv
 RUN = $(UV) run --locked

@@ -145,6 +145,7 @@ REFUSED = {
     "past.append(reward); value[choice] += past[0]": "change past",
     "value[choice] += last[0]; last[0] = reward": "change last",
     "value[choice] += table['last']; table['last'] = reward": "change table",
+    "frozen['last'][0] = reward": "change frozen",
     "array[0] += 1; value[choice] /= array[0]": "change array",
     "note.n += 1; value[choice] += note.n > 1000": r"change note\.n",
     "global total; total += 1; value[choice] += total > 1000": "change total",
@@ -170,6 +171,7 @@ def test_refused_in_the_users_own_terms(lines, call):
     rule = rule_of(
         *lines.split("; "),
         **memories,
+        frozen=frozendict(last=[0.0]),
         **{"rng": rng, "normal": rng.normal, "note": SimpleNamespace(n=0), "counter": Counter()},
         **{"ticks": itertools.count(), "forget": forget, "count_in_default": count_in_default},
     )
@@ -177,6 +179,39 @@ def test_refused_in_the_users_own_terms(lines, call):
     with pytest.raises(fl.ModelError, match=REFUSED[lines]) as caught:
         call(DELTA.replace(update=rule), TRIALS, POINT)
     assert not re.search("Symbolic|Node|Memory|Variable|freqlearn", str(caught.value))
+
+
+@pytest.fixture
+def lazily(tmp_path, monkeypatch):
+    """A model whose cell imports from a helper, which Python has not loaded yet."""
+    helper = "from numpy import exp\nfrom random import gauss"
+    (tmp_path / f"{tmp_path.name}.py").write_text(helper)
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def model(line):
+        rule = rule_of(line)
+        exec(f"lazy from {tmp_path.name} import exp, gauss", rule.__globals__)
+        return DELTA.replace(update=rule)
+
+    return model
+
+
+def test_a_lazy_import_is_no_memory(lazily):
+    line = "value *= exp(-alpha)"
+    found = fl.predict(lazily(line), TRIALS, POINT)["p_choice"]
+    np.testing.assert_allclose(found, by_hand(rule_of(line, exp=np.exp), TRIALS, **POINT))
+
+
+def test_a_lazy_import_hides_no_random_draw(lazily):
+    with pytest.raises(fl.ModelError, match="gauss draws random numbers"):
+        fl.likelihood(lazily("value[choice] += gauss() > 9"), TRIALS, POINT)
+
+
+def test_an_annotation_may_name_what_only_a_type_checker_imports():
+    def rule(value: NDArray, choice, offered, reward, alpha):  # noqa: F821
+        value[choice] += alpha * (reward - value[choice])
+
+    assert_as_written(rule)
 
 
 def rebinds(value, alpha):

@@ -124,7 +124,7 @@ def test_nbval_fails_when_a_learning_rule_is_changed(tmp_path):
     finished = subprocess.run(
         [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "-x", "own-data.ipynb"],
         cwd=tmp_path,
-        env=os.environ | {"PYTHONPATH": str(package.parent), "PYTHONUTF8": "1"},
+        env=os.environ | {"PYTHONPATH": str(package.parent)},
         capture_output=True,
         encoding="utf-8",
     )

@@ -256,6 +256,19 @@ def test_models_from_a_file_and_additions_by_name(run, trials, tmp_path, capsys)
     assert "Mine.py, line 2: AttributeError" in capsys.readouterr().err
 
 
+def test_a_file_of_models_may_import_its_neighbours_lazily(run, trials, tmp_path, capsys):
+    (tmp_path / "lab").mkdir()
+    (tmp_path / "lab/our_rates.py").write_text("def kept(decay): return 1 - decay")
+    rules = "lazy from our_rates import kept" + MODEL_FILE.replace("1 - decay", "kept(decay)")
+    (tmp_path / "lab/our_rules.py").write_text(rules)
+    (tmp_path / "lab/mine.py").write_text("lazy from our_rules import habit, optimist")
+    assert run(trials, "--models", "lab/mine.py") == 0
+    assert pd.read_csv("results/comparison.csv")["model"].tolist() == ["Habit", "optimist"]
+    (tmp_path / "lab/mine.py").write_text("lazy from our_rules import habbit")
+    assert run(trials, "--models", "lab/mine.py") == 1
+    assert re.search("mine.py.*ImportError.*habbit", capsys.readouterr().err)
+
+
 def save_games(folder, condition, n, c=0.6, seed=0, cut=None):
     """Files as the game writes them. Returns the finished games' trials."""
     played = fl.simulate("decay", TASKS[condition], {"c": c, "decay": 0.1}, n=n, seed=seed)

@@ -14,30 +14,25 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - {python: "3.11", data: true}
-          - {python: "3.13", data: true, publish: true}
-          # Without the data, the chapters run on the simulated cohort.
-          - {python: "3.14", data: false}
-    env:
-      UV_PYTHON: ${{ matrix.python }}
+        # Without the data, the chapters run on the simulated cohort.
+        data: [true, false]
     steps:
       - uses: actions/checkout@v7
       - uses: actions/setup-python@v7
         with:
-          python-version: ${{ matrix.python }}
+          python-version-file: .python-version
       - if: matrix.data
         run: make data
       - run: make test
-      - if: matrix.publish
+      - if: matrix.data
         run: make book
         env:
           FREQLEARN_REPOSITORY: ${{ github.repository }}
-      - if: matrix.publish
+      - if: matrix.data
         uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
-      - if: matrix.publish
+      - if: matrix.data
         uses: actions/upload-artifact@v7
         with:
           name: notebooks
@@ -54,7 +49,7 @@ jobs:
       - uses: actions/checkout@v7
       - uses: actions/setup-python@v7
         with:
-          python-version: "3.13"
+          python-version-file: .python-version
       - run: python -m pip install .
       - run: python -m freqlearn init course --student
       - run: python -m freqlearn build primer

@@ -1,4 +1,4 @@
-"""The ``freqlearn`` command. Each subcommand imports what it needs, so that --help is instant."""
+"""The ``freqlearn`` command. Its imports are lazy, so that --help is instant."""
 
 import argparse
 import io
@@ -10,6 +10,17 @@ from typing import Any
 
 from freqlearn.site import BuildError
 from freqlearn.wording import for_command_line
+lazy from freqlearn.model_files import find_models
+lazy from freqlearn.reading.meaning import Meaning
+lazy from freqlearn.reading.reader import read
+lazy from freqlearn.report.outputs import check_folder, result_files
+lazy from freqlearn.report.writing import write_report
+lazy from freqlearn.site.build import build, find_project
+lazy from freqlearn.site.copies import init
+lazy from freqlearn.site.lab import open_lab
+lazy from freqlearn.studies import is_simulated
+lazy from freqlearn.studies.downloads import SOURCES, fetch
+lazy from freqlearn.studies.stored import REMAKE_VARIABLE
 
 _TAKE_CODES = ("--options", "--positions", "--no-answer")
 
@@ -144,12 +155,6 @@ def _once_each(pairs: list[tuple[str, list[str]]], option: str) -> dict[str, lis
 
 
 def _fit(options: argparse.Namespace) -> None:
-    from freqlearn.model_files import find_models
-    from freqlearn.reading.meaning import Meaning
-    from freqlearn.reading.reader import read
-    from freqlearn.report.outputs import check_folder, result_files
-    from freqlearn.report.writing import write_report
-
     models = find_models(options.models)
     meaning = Meaning.of(
         _once_each(options.columns, "--columns"),
@@ -185,10 +190,6 @@ def _fit(options: argparse.Namespace) -> None:
 
 
 def _build(options: argparse.Namespace) -> None:
-    from freqlearn.site.build import build, find_project
-    from freqlearn.studies import is_simulated
-    from freqlearn.studies.stored import REMAKE_VARIABLE
-
     if options.remake:
         os.environ[REMAKE_VARIABLE] = "1"
     build(
@@ -201,21 +202,14 @@ def _build(options: argparse.Namespace) -> None:
 
 
 def _lab(options: argparse.Namespace) -> None:
-    from freqlearn.site.build import find_project
-    from freqlearn.site.lab import open_lab
-
     open_lab(find_project(Path.cwd()), options.more)
 
 
 def _data(options: argparse.Namespace) -> None:
-    from freqlearn.studies.downloads import SOURCES, fetch
-
     for name in SOURCES:
         print(f"Verified {fetch(name)}")
 
 
 def _init(options: argparse.Namespace) -> None:
-    from freqlearn.site.copies import init
-
     init(options.folder, student=options.student)
     print(f"The book is in {options.folder}. There, run `freqlearn lab` or `freqlearn build`.")

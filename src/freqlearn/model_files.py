@@ -8,6 +8,7 @@ from pathlib import Path
 
 from freqlearn.models import TEXTBOOK, Model, ModelError, get_model, get_models
 from freqlearn.models.catalogue import model_named
+from freqlearn.models.inspection import imported
 
 
 def find_models(names: list[str]) -> list[Model]:
@@ -28,15 +29,14 @@ def _models_in(file: Path) -> dict[str, Model]:
         raise ModelError(f"{file}: there is no such file.")
     sys.path.insert(0, str(file.resolve().parent))  # as for a script, so that it finds its helpers
     try:
-        variables = runpy.run_path(str(file))
+        variables = {name: imported(each) for name, each in runpy.run_path(str(file)).items()}
     except Exception as error:
-        lines = [
-            f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(file)
-        ]
+        frames = traceback.walk_tb(error.__traceback__)
+        lines = [line for frame, line in frames if frame.f_code.co_filename == str(file)]
         place = f"{file}, line {lines[-1]}" if lines else file
         raise ModelError(f"{place}: {type(error).__name__}: {error}") from None
     finally:
-        sys.path.pop(0)
+        sys.path.append(sys.path.pop(0))  # its rules may import later, but must hide no library
     models = {
         # A changed copy of Delta must not pass for Delta.
         variable: model.replace(name=variable) if model.name in TEXTBOOK else model

@@ -1,7 +1,7 @@
 """Tables of parameter values: one row a learner, one column a parameter."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from freqlearn.models import Model, get_model
 from freqlearn.trials import cell_text, describe_run
 
-Parameters: TypeAlias = Mapping[str, ArrayLike] | pd.Series | pd.DataFrame
+type Parameters = Mapping[str, ArrayLike] | pd.Series | pd.DataFrame
 
 
 def sample_parameters(model: str | Model, n: int, *, seed: int | None = None) -> pd.DataFrame:

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+lazy from sphinx_external_toc.parsing import parse_toc_yaml
+
 _PACKAGE = Path(__file__).resolve().parent
 _PACKAGED = _PACKAGE / "_project"
 
@@ -14,7 +16,5 @@ SHARED_FITS_VARIABLE = "FREQLEARN_SHARED_FITS"
 
 def listed_pages(project: Path) -> list[str]:
     """Every page in a book's ``_toc.yml``, in order, without its suffix."""
-    from sphinx_external_toc.parsing import parse_toc_yaml
-
     names = parse_toc_yaml(project / "_toc.yml")
     return [name.removesuffix(".ipynb").removesuffix(".md") for name in names]

@@ -7,13 +7,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from tqdm import tqdm
 
-Piece = TypeVar("Piece")
-Result = TypeVar("Result")
 QUIET_SECONDS = 3
 
 
@@ -35,7 +33,9 @@ def progress(label: str, total: int, steps: Iterable[Any] | None = None) -> tqdm
     )
 
 
-def run_all(work: Callable[[Piece], Result], pieces: Sequence[Piece], label: str) -> list[Result]:
+def run_all[Piece, Result](
+    work: Callable[[Piece], Result], pieces: Sequence[Piece], label: str
+) -> list[Result]:
     """Each piece's result, in order.
 
     Compiled code cannot be interrupted, so a piece should take a fraction of a second.

@@ -33,7 +33,7 @@ class Offers(NamedTuple):
     slot: ndarray  # for each place, where its option is in `offered`
 
     @classmethod
-    def of(cls, written: ndarray) -> "Offers":
+    def of(cls, written: ndarray) -> Offers:
         """From rows of options as they are written, padded with -1."""
         offered = sort_padded(written)
         slot = (written[:, :, None] == offered[:, None, :]).argmax(axis=2)

@@ -36,7 +36,7 @@ class Conventions(NamedTuple):
     is_amount: ndarray  # for each input, whether it is divided by the unit
 
     @classmethod
-    def of(cls, model: Model, program: Program) -> "Conventions":
+    def of(cls, model: Model, program: Program) -> Conventions:
         is_amount = np.ones(sum(program.inputs.values()), bool)
         for name, column in model.reads.items():
             is_amount[spans(program.inputs)[name]] = column.in_reward_units

@@ -34,7 +34,7 @@ class Runs:
     options: ndarray  # for each run, its options' codes in the table, padded with -1
 
     @classmethod
-    def of(cls, coded: CodedTrials) -> "Runs":
+    def of(cls, coded: CodedTrials) -> Runs:
         order = np.argsort(coded.run, kind="stable")
         starts = np.concatenate([[0], np.cumsum(np.bincount(coded.run))])
         fresh = np.zeros(len(order), bool)

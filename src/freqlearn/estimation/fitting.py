@@ -82,7 +82,7 @@ def fit(
         counts.append(answered if objective.model.count_unscored else scored)
     optima = find_optima(objectives, units, effort, seed)
     checksums = [objective.checksums() for objective in objectives]
-    return _table(who, list(map(_Result, chosen, units, counts, checksums, optima)))
+    return _table(who, list(map(_Result, chosen, units, counts, checksums, optima, strict=True)))
 
 
 class _Result(NamedTuple):

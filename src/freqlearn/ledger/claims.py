@@ -74,7 +74,7 @@ class Evidence:
             raise ValueError(f"The interval for {self.what!r} runs backwards.")
 
     @classmethod
-    def from_coefficient(cls, what: str, row: pd.Series, expect: str) -> "Evidence":
+    def from_coefficient(cls, what: str, row: pd.Series, expect: str) -> Evidence:
         """A row of a regression's table as the test of a claim.
 
         >>> from freqlearn.stats import lm
@@ -87,7 +87,7 @@ class Evidence:
         return cls(what, row["estimate"], row["low"], row["high"], expect, p=row["p"], test=test)
 
     @classmethod
-    def from_mean(cls, what: str, test: pd.Series, expect: str, null: float = 0.0) -> "Evidence":
+    def from_mean(cls, what: str, test: pd.Series, expect: str, null: float = 0.0) -> Evidence:
         """A t-test from `stats.mean_test`, made against the same `null`, as the test of a claim.
 
         >>> from freqlearn.stats import mean_test
@@ -102,7 +102,7 @@ class Evidence:
     @classmethod
     def from_simulation(
         cls, what: str, estimate: float, error: float, expect: str, null: float = 0.0
-    ) -> "Evidence":
+    ) -> Evidence:
         """A simulated value with its Monte Carlo standard error, as the test of a claim.
 
         >>> Evidence.from_simulation("P(C)", 0.51, 0.01, expect=">", null=0.5).holds

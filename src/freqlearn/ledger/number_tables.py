@@ -37,7 +37,7 @@ def show_numbers(rows: list[Row], title: str = "", fold: bool = False) -> tuple[
         return (badge if name == "Verdict" else escape)(cell)
 
     def as_html(chosen: list[list[str]]) -> str:
-        lines = [map(marked, header, line) for line in chosen]
+        lines = [map(marked, header, line, strict=True) for line in chosen]
         left = [name in ("Quantity", "Verdict", "Note") for name in header]
         return html_table(header, lines, left, map(_findable, rows) if fold else ())
 

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import TypeAlias
 
 import pandas as pd
 
@@ -14,7 +13,7 @@ from freqlearn.ledger.rules import MATCH, SIMULATED, verdicts
 from freqlearn.studies import is_simulated
 
 STATUSES = {"shown": "Cause shown", "conjectured": "Conjecture", "unknown": "Cause unknown"}
-Values: TypeAlias = Mapping[str, float] | pd.Series | pd.DataFrame
+type Values = Mapping[str, float] | pd.Series | pd.DataFrame
 
 
 @dataclass(frozen=True)

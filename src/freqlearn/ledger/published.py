@@ -1,6 +1,7 @@
 """The numbers that the papers print."""
 
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cache
 
 import pandas as pd
@@ -68,8 +69,6 @@ def look_up(id: str) -> Printed:
     """The printed number with this id, or an error that suggests the nearest."""
     numbers = _numbers()
     if id not in numbers:
-        from difflib import get_close_matches
-
         hint = "".join(f" Did you mean {near!r}?" for near in get_close_matches(id, numbers, 1))
         raise KeyError(f"No printed number has the id {id!r}.{hint}")
     return numbers[id]

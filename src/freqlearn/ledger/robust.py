@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -13,7 +13,7 @@ from freqlearn.ledger.robust_tables import show_robustness
 from freqlearn.plots.tables import html_block
 from freqlearn.studies import is_simulated
 
-Analyses: TypeAlias = Mapping[str, pd.Series | Mapping[str, pd.Series]]
+type Analyses = Mapping[str, pd.Series | Mapping[str, pd.Series]]
 _NEEDED = ("estimate", "low", "high", "false_alarms")
 
 

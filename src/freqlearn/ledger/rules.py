@@ -132,7 +132,9 @@ def wrong_rows(numbers: pd.DataFrame) -> pd.DataFrame:
     for (statistic, *_), rows in known.groupby(["statistic", "paper", "section"]):
         for right, wrong in permutations(rows.itertuples(), 2):
             a, b = right.Index.split("."), wrong.Index.split(".")
-            neighbours = len(a) == len(b) and a[-1] == b[-1] and sum(map(str.__ne__, a, b)) == 1
+            neighbours = (
+                len(a) == len(b) and a[-1] == b[-1] and sum(map(str.__ne__, a, b, strict=True)) == 1
+            )
             comparable = "=" == right.relation == wrong.relation and right.printed != wrong.printed
             if neighbours and comparable:
                 passes = verdict(right.Index, wrong.recomputed, wrong.error) != DIFFERS

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import inspect
 import math
+from annotationlib import Format
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
@@ -213,7 +214,7 @@ class Model:
         starts = filter(callable, self.starts.values())
         return any("first_reward" in rule_arguments(rule) for rule in starts)
 
-    def replace(self, **changes: Any) -> "Model":
+    def replace(self, **changes: Any) -> Model:
         """A copy with some fields changed.
 
         >>> from freqlearn import get_model
@@ -222,7 +223,7 @@ class Model:
         """
         return dataclasses.replace(self, **changes)
 
-    def fix(self, **values: float | str) -> "Model":
+    def fix(self, **values: float | str) -> Model:
         """A copy in which parameters are held at a number, or tied to another parameter.
 
         >>> from freqlearn import get_model
@@ -238,7 +239,7 @@ class Model:
         }
         return self.replace(parameters=free, settings=settings | values)
 
-    def with_choice_rule(self, choice_rule: Rule) -> "Model":
+    def with_choice_rule(self, choice_rule: Rule) -> Model:
         """A copy with another function of ``(value, offered, c)`` in place of the softmax.
 
         A `choose` rule that builds on the softmax takes it as its argument ``choice_rule``.
@@ -288,7 +289,7 @@ class Model:
 @functools.lru_cache(maxsize=256)
 def rule_arguments(rule: Rule) -> dict[str, bool]:
     """The names of a rule's arguments, and whether each is required."""
-    arguments = inspect.signature(rule).parameters
+    arguments = inspect.signature(rule, annotation_format=Format.FORWARDREF).parameters
     return {name: each.default is each.empty for name, each in arguments.items()}
 
 
@@ -296,5 +297,5 @@ def _are_bounds(bounds: Any) -> bool:
     try:
         low, high = bounds
         return bool(-math.inf < low < high < math.inf)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False

@@ -11,7 +11,14 @@ import linecache
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
-from types import CodeType, FunctionType, ModuleType, SimpleNamespace
+from types import (
+    CodeType,
+    FunctionType,
+    LazyImportType,
+    MappingProxyType,
+    ModuleType,
+    SimpleNamespace,
+)
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +29,7 @@ from freqlearn.models.declaration import Model
 IN_PLACE = "Change it in place: value[choice] += x, value *= x or value[...] = x."
 NO_MEMORY = "Keep what a model remembers in state variables, listed in `start` or `shared`."
 _LIBRARIES = {"freqlearn", "numba", "numpy", "pandas", "scipy", *sys.stdlib_module_names}
+_MAPPINGS = (dict, frozendict, MappingProxyType)
 _RANDOM_MODULES = ("random", "secrets", "numpy.random")
 _RANDOM_NAMES = {*_RANDOM_MODULES, "default_rng", "rvs", "urandom"}
 
@@ -53,6 +61,11 @@ def inspected(model: Model) -> Iterator[tuple[CodeType, ...]]:
             if n == len(before) or now.thing is not before[n].thing or _content(now) != contents[n]:
                 problem = f"its rules change {now.name}, which is not its state. {NO_MEMORY}"
                 raise model.error(problem) from None
+
+
+def imported(thing: Any) -> Any:
+    """What a ``lazy import`` stands for. Anything else stays as it is."""
+    return thing.resolve() if isinstance(thing, LazyImportType) else thing
 
 
 def _content(reached: _Reached) -> object:
@@ -88,7 +101,8 @@ def _reachable(roots: Iterable[Any]) -> list[_Reached]:
     opened: set[int] = set()
     owners, attributes = [], {"__call__"}
     while waiting:
-        found.append(reached := waiting.popleft())
+        name, thing = waiting.popleft()
+        found.append(reached := _Reached(name, imported(thing)))
         if id(reached.thing) not in opened:
             opened.add(id(reached.thing))
             waiting.extend(_parts(*reached))
@@ -109,8 +123,10 @@ def _parts(name: str, thing: Any) -> Iterator[_Reached]:
         if _is_own(thing):
             yield from _used_by(thing)
         return
-    if isinstance(thing, dict | list | tuple | set | deque):
-        parts = list(thing.values() if isinstance(thing, dict) else thing)
+    if isinstance(thing, _MAPPINGS):
+        parts = list(thing.values())
+    elif isinstance(thing, list | tuple | set | frozenset | deque):
+        parts = list(thing)
     elif isinstance(thing, functools.partial):
         parts = [thing.func, thing.args, thing.keywords]
     elif isinstance(thing, Combined):
@@ -170,11 +186,7 @@ def _refuse_rebinding(model: Model) -> None:
 @functools.lru_cache(maxsize=512)
 def _returns_something(code: CodeType) -> bool:
     steps = list(dis.get_instructions(code))
-    returned = [
-        step if step.opname == "RETURN_CONST" else steps[n - 1]
-        for n, step in enumerate(steps)
-        if step.opname in ("RETURN_CONST", "RETURN_VALUE")
-    ]
+    returned = [steps[n - 1] for n, step in enumerate(steps) if step.opname == "RETURN_VALUE"]
     return any(step.argrepr != "None" for step in returned)
 
 
@@ -188,7 +200,7 @@ def _rebindings(code: CodeType) -> list[tuple[str, int, bool]]:
     for n, step in enumerate(steps):
         if step.opcode in dis.haslocal or step.opcode in dis.hasfree:
             in_place = steps[n - 1].opname == "BINARY_OP" and steps[n - 1].argrepr.endswith("=")
-            # Python 3.13 joins two steps into one, as in STORE_FAST_LOAD_FAST.
+            # Python may join two steps into one, as in STORE_FAST_LOAD_FAST.
             verbs = [word for word in step.opname.split("_") if word in ("STORE", "LOAD")]
             for verb, name in zip(verbs, np.atleast_1d(step.argval).tolist(), strict=False):
                 if verb == "LOAD":

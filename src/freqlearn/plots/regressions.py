@@ -59,7 +59,7 @@ def word_for(row: pd.Series, above: str, below: str, neither: str) -> str:
 
 def draw_prediction(
     ax: Axes,
-    model: "stats.Regression",
+    model: stats.Regression,
     x: str,
     name: str,
     /,

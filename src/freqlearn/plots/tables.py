@@ -139,7 +139,9 @@ def text_table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     """Columns of plain text, laid out alike by every version of pandas."""
     lines = [list(header), *map(list, rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, cells, widths)).rstrip() for cells in lines)
+    return "\n".join(
+        "  ".join(map(str.ljust, cells, widths, strict=True)).rstrip() for cells in lines
+    )
 
 
 def html_table(

@@ -63,7 +63,7 @@ class Meaning:
         decimal: str | None = None,
         encoding: str = "utf-8",
         keep_sides: bool = False,
-    ) -> "Meaning":
+    ) -> Meaning:
         if decimal not in (None, ".", ","):
             raise TrialError(f"The decimal mark is '.' or ',', not {decimal!r}.")
         roles = {fold(role): _listed(names) for role, names in (columns or {}).items()}

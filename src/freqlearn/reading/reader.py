@@ -6,7 +6,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from freqlearn.reading.sheets import Sheet, files_at, fold, frame_sheet, read_sh
 from freqlearn.trials import TrialError, code_trials, first_rows
 from freqlearn.wording import argument, counted, some, typed
 
-Source: TypeAlias = pd.DataFrame | str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+type Source = pd.DataFrame | str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 NOT_AVAILABLE = ["NA", "NaN", "nan", "#N/A"]
 
 

@@ -12,6 +12,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy import openpyxl
+lazy from openpyxl.cell.read_only import EMPTY_CELL
 
 from freqlearn.trials import TrialError
 from freqlearn.wording import some, typed
@@ -59,7 +61,7 @@ class Sheet:
             raise TrialError(f"{self.label} has two columns called {name!r}. Rename one.")
         return found[0] if found[0].dtype == object else _as_text(pd.Series(found[0]))
 
-    def only(self, picked: np.ndarray) -> "Sheet":
+    def only(self, picked: np.ndarray) -> Sheet:
         """The sheet with only these rows."""
         rows = self.rows[picked]
         short = sorted(set(self.short_rows) & set(rows.tolist())) if self.short_rows else []
@@ -198,8 +200,6 @@ def _odd_quote(file: Path) -> str:
 
 
 def _excel(file: Path, wanted: set[str], notes: list[str]) -> list[Sheet]:
-    import openpyxl
-
     sheets = []
     with file.open("rb") as stream, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about styles and extensions, which play no part
@@ -227,8 +227,6 @@ def _excel(file: Path, wanted: set[str], notes: list[str]) -> list[Sheet]:
 
 def _excel_rows(page: Any, written: Any) -> Iterator[list[str]]:
     """A formula that was never calculated stays as text: empty, it would pass for no feedback."""
-    from openpyxl.cell.read_only import EMPTY_CELL
-
     for each in (page, written):
         each.reset_dimensions()  # some programs record them wrongly
     formulas = enumerate(written.values)  # parsed only as far as needed, since that is slow

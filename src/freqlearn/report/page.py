@@ -35,7 +35,7 @@ class Analysis(NamedTuple):
     starts: dict[str, pd.DataFrame]  # the fits from each start value
     chances: dict[str, pd.DataFrame]  # by model: each option's probability on each trial
 
-    def within(self, condition: object) -> "Analysis":
+    def within(self, condition: object) -> Analysis:
         if condition is None:
             return self
 

@@ -1,7 +1,6 @@
 """Let models play a task."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,6 @@ from freqlearn.simulation.tables import play_schedule
 from freqlearn.tasks import Task
 
 TRIALS_A_PIECE = 100_000
-Summary = TypeVar("Summary")
 
 
 def simulate(
@@ -177,7 +175,7 @@ def _mean_and_error(
     return total / n, np.sqrt(variance / n)
 
 
-def play_learners(
+def play_learners[Summary](
     model: Model,
     design: Design,
     learners: Learners,

@@ -122,7 +122,7 @@ def _render(stage: Path, simulated: bool) -> None:
     finished = subprocess.run(
         [*jupyter_book, "build", ".", "--warningiserror", "--keep-going", "--quiet"],
         cwd=stage,
-        env=os.environ | {"PYTHONUTF8": "1", SIMULATED_VARIABLE: str(int(simulated))},
+        env=os.environ | {SIMULATED_VARIABLE: str(int(simulated))},
         capture_output=True,
         encoding="utf-8",
         errors="replace",

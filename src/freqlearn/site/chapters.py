@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 import nbformat
 import yaml
 from nbformat import NotebookNode
+lazy from sphinx_external_toc.parsing import MalformedError
 
 from freqlearn.paths import listed_pages
 from freqlearn.site import BuildError
@@ -62,8 +63,6 @@ class Chapter:
 
 def page_names(project: Path) -> list[str]:
     """`listed_pages`, or a sentence if they cannot be read."""
-    from sphinx_external_toc.parsing import MalformedError
-
     try:
         return listed_pages(project)
     except (yaml.YAMLError, MalformedError) as error:

@@ -13,6 +13,7 @@ from typing import Any
 from unittest.mock import patch
 
 from jupyter_client.provisioning import LocalProvisioner
+lazy from ipykernel.kernelapp import IPKernelApp
 
 # Not our own modules, some of which act on the kernel when they are imported.
 LIBRARIES = [
@@ -65,8 +66,6 @@ class _AsPopen:
 
 
 def _serve(arguments: list[str], folder: str, environment: dict[str, str]) -> None:
-    from ipykernel.kernelapp import IPKernelApp
-
     os.setsid()  # Ctrl-C is for the build, which then stops its kernels
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)

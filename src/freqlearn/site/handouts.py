@@ -31,7 +31,7 @@ class Addresses(NamedTuple):
     site: str  # ending in a slash, or empty
 
     @classmethod
-    def from_environment(cls) -> "Addresses":
+    def from_environment(cls) -> Addresses:
         repository, site = (
             os.environ.get(f"FREQLEARN_{x}", "") for x in ("REPOSITORY", "SITE_URL")
         )

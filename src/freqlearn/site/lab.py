@@ -6,6 +6,7 @@ from pathlib import Path
 
 import nbformat
 import yaml
+lazy from jupyterlab.labapp import LabApp
 
 from freqlearn.site.chapters import read_chapter
 
@@ -23,8 +24,6 @@ place of the dots, and the cell says whether it is right.
 
 def open_lab(project: Path, arguments: list[str]) -> None:
     """Run JupyterLab until it is stopped. The `arguments` are passed on to it."""
-    from jupyterlab.labapp import LabApp
-
     write_start_page(project)
     settings = [
         f"--ServerApp.root_dir={project}",

@@ -7,6 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import special
+lazy from statsmodels.genmod.families import Binomial
+lazy from statsmodels.genmod.generalized_linear_model import GLM
+lazy from statsmodels.regression.linear_model import OLS
 
 from freqlearn.stats.formula import Design, build_design
 from freqlearn.stats.outcomes import binomial_counts, continuous_outcome, logistic_start
@@ -37,8 +40,6 @@ def lm(
     >>> lm("y ~ x", points).table["estimate"].round(2).tolist()
     [0.7, 2.2]
     """
-    from statsmodels.regression.linear_model import OLS  # a second that mixed models need not pay
-
     design = _fixed_design(formula, data, reference, cluster)
     fitted = OLS(continuous_outcome(design), design.fixed).fit("qr", **_clustering(design.group))
     return Regression(
@@ -77,9 +78,6 @@ def glm(
     >>> model.predict(counts)["prediction"].round(2).tolist()
     [0.5, 0.75]
     """
-    from statsmodels.genmod.families import Binomial
-    from statsmodels.genmod.generalized_linear_model import GLM
-
     design = _fixed_design(formula, data, reference, cluster)
     rows, successes, trials = binomial_counts(design)
     group = None if design.group is None else design.group[rows]

@@ -2,6 +2,9 @@
 
 import os
 
+lazy from IPython import get_ipython
+lazy from IPython.display import display
+
 SIMULATED_VARIABLE = "FREQLEARN_SIMULATED"
 SIMULATED_BANNER = (
     "**Simulated data.** The participants on this page are a seeded simulated cohort, not the "
@@ -37,9 +40,6 @@ def use_simulated(simulated: bool = True) -> None:
     **Simulated data.** The participants on this page are a seeded simulated cohort...
     >>> use_simulated(False)
     """
-    from IPython import get_ipython
-    from IPython.display import display
-
     os.environ[SIMULATED_VARIABLE] = str(int(simulated))
     if simulated and get_ipython():
         banner = {"text/markdown": f"> {SIMULATED_BANNER}", "text/plain": SIMULATED_BANNER}

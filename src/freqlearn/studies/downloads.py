@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import platformdirs
+lazy import requests
+lazy from requests.adapters import HTTPAdapter, Retry
+lazy from tqdm import tqdm
 
 from freqlearn.paths import IN_CHECKOUT, PROJECT
 from freqlearn.wording import ExplainedError
@@ -96,10 +99,6 @@ def _is_published(name: str, content: bytes) -> bool:
 
 
 def _download(name: str) -> bytes:
-    import requests
-    from requests.adapters import HTTPAdapter, Retry
-    from tqdm import tqdm
-
     busy = Retry(
         status=RETRIES,
         connect=0,

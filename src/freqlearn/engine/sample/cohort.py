@@ -28,7 +28,7 @@ class Likelihoods(NamedTuple):
     no_box: ndarray
 
     @classmethod
-    def of(cls, objective: Objective, unit: float) -> "Likelihoods":
+    def of(cls, objective: Objective, unit: float) -> Likelihoods:
         runs, parts = objective.runs, objective.parts
         room = np.diff(runs.trials.starts) + runs.total(runs.trials.fresh)
         start, length = np.cumsum(room) - room, np.empty_like(room)

@@ -59,7 +59,7 @@ class Found(NamedTuple):
     guide: ndarray  # the lowest nll according to the kernels that guided the search
 
     @classmethod
-    def empty(cls, n: int, k: int) -> "Found":
+    def empty(cls, n: int, k: int) -> Found:
         return cls(np.full(n, np.inf), np.zeros((n, k)), np.zeros((n, k), bool), np.zeros(n))
 
 

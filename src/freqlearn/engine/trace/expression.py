@@ -38,7 +38,7 @@ class Node:
     def __init__(
         self,
         op: str,
-        *inputs: "Node | float",
+        *inputs: Node | float,
         label: Any = None,
         depends: frozenset[str] = NOTHING,
     ) -> None:
@@ -60,16 +60,16 @@ class Node:
     def is_constant(self, value: float) -> bool:
         return self.op == "constant" and self.label == value
 
-    def __add__(self, other: "Node | float") -> "Node":
+    def __add__(self, other: Node | float) -> Node:
         other = as_node(other)
         if self.is_constant(0) or other.is_constant(0):
             return other if self.is_constant(0) else self
         return Node("+", self, other)
 
-    def __sub__(self, other: "Node | float") -> "Node":
+    def __sub__(self, other: Node | float) -> Node:
         return self if as_node(other).is_constant(0) else Node("-", self, other)
 
-    def __mul__(self, other: "Node | float") -> "Node":
+    def __mul__(self, other: Node | float) -> Node:
         other = as_node(other)
         if self.is_constant(0) or other.is_constant(0):
             return ZERO
@@ -77,16 +77,16 @@ class Node:
             return other if self.is_constant(1) else self
         return Node("*", self, other)
 
-    def __truediv__(self, other: "Node | float") -> "Node":
+    def __truediv__(self, other: Node | float) -> Node:
         return ZERO if self.is_constant(0) else Node("/", self, other)
 
-    def __rsub__(self, other: float) -> "Node":
+    def __rsub__(self, other: float) -> Node:
         return as_node(other) - self
 
-    def __rtruediv__(self, other: float) -> "Node":
+    def __rtruediv__(self, other: float) -> Node:
         return as_node(other) / self
 
-    def __neg__(self) -> "Node":
+    def __neg__(self) -> Node:
         return self * -1
 
     __radd__, __rmul__ = __add__, __mul__

@@ -53,13 +53,13 @@ class Symbolic(NDArrayOperatorsMixin):
         self._softmax_of: tuple[Symbolic, list[Node]] | None = None
 
     @classmethod
-    def of(cls, nodes: Any, dtype: np.dtype = FLOAT, is_array: bool = False) -> "Symbolic":
+    def of(cls, nodes: Any, dtype: np.dtype = FLOAT, is_array: bool = False) -> Symbolic:
         """A new number or array."""
         nodes = np.asarray(nodes, dtype=object)
         return cls(Memory(nodes.flatten()), _places(nodes.shape), dtype, is_array or nodes.ndim > 0)
 
     @classmethod
-    def state(cls, variable: Variable, shape: tuple[int, ...]) -> "Symbolic":
+    def state(cls, variable: Variable, shape: tuple[int, ...]) -> Symbolic:
         return cls(variable, _places(shape), FLOAT, True)
 
     @property
@@ -72,7 +72,7 @@ class Symbolic(NDArrayOperatorsMixin):
     def __len__(self) -> int:
         return len(self.places)
 
-    def __iter__(self) -> Iterator["Symbolic"]:
+    def __iter__(self) -> Iterator[Symbolic]:
         return (self[n] for n in range(len(self)))
 
     def __bool__(self) -> NoReturn:
@@ -97,7 +97,7 @@ class Symbolic(NDArrayOperatorsMixin):
 
     __rxor__ = __xor__
 
-    def __getitem__(self, index: Any) -> "Symbolic":
+    def __getitem__(self, index: Any) -> Symbolic:
         if self._is_computed(index):
             nodes = list(self.nodes)
             return Symbolic.of(_each(lambda at: element(nodes, at), index), self.dtype)
@@ -155,37 +155,37 @@ class Symbolic(NDArrayOperatorsMixin):
             _unsupported(function.__name__)
         return _FUNCTIONS[function](*args, **kwargs)
 
-    def sum(self) -> "Symbolic":
+    def sum(self) -> Symbolic:
         return Symbolic.of(total(self.nodes.flat), np.promote_types(self.dtype, WHOLE))
 
-    def mean(self) -> "Symbolic":
+    def mean(self) -> Symbolic:
         return self.sum() / self.size
 
-    def min(self) -> "Symbolic":
+    def min(self) -> Symbolic:
         return Symbolic.of(functools.reduce(NAMED[np.minimum], self.nodes.flat), self.dtype)
 
-    def max(self) -> "Symbolic":
+    def max(self) -> Symbolic:
         return Symbolic.of(functools.reduce(NAMED[np.maximum], self.nodes.flat), self.dtype)
 
-    def argmax(self) -> "Symbolic":
+    def argmax(self) -> Symbolic:
         """The first place that holds the largest number, or a NaN."""
         hits, first = ((self == self.max()) | np.isnan(self)).nodes.ravel(), ZERO
         for place in reversed(range(self.size)):
             first = where(hits[place], place, first)
         return Symbolic.of(first, WHOLE)
 
-    def argmin(self) -> "Symbolic":
+    def argmin(self) -> Symbolic:
         return (0.0 - self).argmax()
 
-    def copy(self) -> "Symbolic":
+    def copy(self) -> Symbolic:
         return Symbolic.of(self.nodes, self.dtype, self.is_array)
 
-    def astype(self, dtype: Any) -> "Symbolic":
+    def astype(self, dtype: Any) -> Symbolic:
         if np.dtype(dtype) not in (FLOAT, WHOLE) or not np.can_cast(self.dtype, dtype):
             raise ModelError("a rule cannot round, and converts only with .astype(float).")
         return Symbolic.of(self.nodes, np.dtype(dtype), self.is_array)
 
-    def softmax(self) -> "Symbolic":
+    def softmax(self) -> Symbolic:
         if len(self) == 2:
             # The logistic form needs half the arithmetic, and most trials offer two options.
             a, b = self.nodes
@@ -197,7 +197,7 @@ class Symbolic(NDArrayOperatorsMixin):
         return result
 
     @property
-    def exponents(self) -> "Symbolic | None":
+    def exponents(self) -> Symbolic | None:
         """What this is the softmax of, if it is one and has not been changed since."""
         if self._softmax_of and self._softmax_of[1] == list(self.nodes):
             return self._softmax_of[0]

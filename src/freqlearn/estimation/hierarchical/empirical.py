@@ -43,7 +43,7 @@ def fit_population(
     shared_spread: Sequence[str] = (),
     unit: float | None = None,
     seed: int | None = None,
-) -> "PopulationFit":
+) -> PopulationFit:
     """Find the most probable population, with each run's parameters integrated out.
 
     This is empirical Bayes. Its arguments and its priors mean what they do in `fit_hierarchical`,

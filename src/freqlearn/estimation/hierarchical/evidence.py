@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy import ndarray
 from scipy.special import logsumexp
+lazy from arviz_stats.base import array_stats
 
 from freqlearn.engine.objective import Objective
 from freqlearn.engine.parallel import run_all
@@ -190,8 +191,6 @@ def _as_they_are(log_evidence: ndarray) -> tuple[ndarray, ndarray]:
 
 
 def _without_the_person(log_evidence: ndarray) -> tuple[ndarray, ndarray]:
-    from arviz_stats.base import array_stats
-
     log_weights, k = array_stats.psislw(
         log_evidence
     )  # it takes the likelihoods, not their inverses

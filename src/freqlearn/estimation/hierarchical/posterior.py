@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy import ndarray
+lazy from arviz_base import from_dict
 
 from freqlearn.engine.objective import Objective
 from freqlearn.engine.runs import Runs
@@ -171,8 +172,6 @@ class Posterior:
         The group ``posterior`` has every draw of the population. ``participants`` has the people's,
         thinned to at most 256 a chain.
         """
-        from arviz_base import from_dict
-
         groups: dict[str, dict[str, ndarray]] = {"posterior": {}}
         coords, dims = {}, {}
         for name, (labels, draws) in self._quantities.items():

@@ -28,7 +28,7 @@ class Predictors:
         parameters: list[str],
         trials: pd.DataFrame,
         participants: pd.DataFrame | None,
-    ) -> "Predictors":
+    ) -> Predictors:
         """Look each predictor up in `participants`, or else in the trials."""
         given = dict.fromkeys(parameters, formula) if isinstance(formula, str) else formula or {}
         for text in given.values():

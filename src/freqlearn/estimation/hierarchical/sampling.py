@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy import ndarray
+lazy from arviz_stats.base import array_stats
 
 from freqlearn.engine.parallel import progress
 from freqlearn.engine.sample.chain import Target
@@ -63,8 +64,6 @@ class Drawn(NamedTuple):
 
 def diagnose(draws: ndarray) -> dict[str, ndarray]:
     """Bulk ``ess`` and rank ``r_hat``, of draws by chain, draw and label. NaN for a constant."""
-    from arviz_stats.base import array_stats  # which takes a second that `fit` need not wait
-
     found = {name: np.full(draws.shape[-1], np.nan) for name in ("ess", "r_hat")}
     if (varies := np.ptp(draws, axis=(0, 1)) > 0).any():
         by_label = np.moveaxis(draws[..., varies], -1, 0)

@@ -5,6 +5,7 @@ import pandas as pd
 from freqlearn.studies import is_simulated
 from freqlearn.studies.don2019.design import BLOCK_LENGTH, REWARD_PROBABILITIES, TASKS, whole_task
 from freqlearn.studies.downloads import fetch
+lazy from freqlearn.studies.don2019.simulated import stand_in
 
 # The files' codes. Their other columns, which include questionnaire scores, are never read.
 COLUMNS = ["subnum", "optSeen", "response", "reward", "gender", "age"]
@@ -54,8 +55,6 @@ def load_participants() -> pd.DataFrame:
 
 def _read(experiment: int) -> pd.DataFrame:
     if is_simulated():
-        from freqlearn.studies.don2019.simulated import stand_in
-
         file = stand_in(experiment)
     else:
         file = pd.read_csv(fetch(f"ABCD_2019_{experiment}.csv"), usecols=COLUMNS)

@@ -6,6 +6,7 @@ import pandas as pd
 from freqlearn.simulation.learners import simulate
 from freqlearn.studies.don2019.data import COLUMNS, OFFERS, OPTIONS
 from freqlearn.studies.don2019.design import SAMPLE_SIZES, whole_task
+lazy from freqlearn.studies.don2019.models import MODELS
 
 # Half of the learners follow each rule, so that the cohort takes no side.
 _RANGES = {
@@ -20,8 +21,6 @@ def stand_in(experiment: int) -> pd.DataFrame:
     >>> stand_in(1).shape
     (8250, 6)
     """
-    from freqlearn.studies.don2019.models import MODELS
-
     random = np.random.default_rng([2019, experiment])
     task, size = whole_task(experiment), SAMPLE_SIZES[experiment]
     groups = []

@@ -11,6 +11,11 @@ from freqlearn.studies.downloads import fetch
 from freqlearn.studies.hu2025.measures import inattentive
 from freqlearn.studies.hu2025.parameters import PARAMETERS
 from freqlearn.studies.hu2025.task import BLOCK_LENGTH, CONDITIONS, PAIRS, TASKS
+lazy from freqlearn.studies.hu2025.simulated import (
+    simulated_fits,
+    simulated_participants,
+    simulated_trials,
+)
 
 _TRIAL_FILE = "data_id_unfiltered.csv"
 _N_TRAINING = TASKS["Baseline"].phases[0].n_trials
@@ -102,8 +107,6 @@ def load_participants(*, exclude: bool = True) -> pd.DataFrame:
     path = _source(_TRIAL_FILE)
     trials, excluded = _trials(path)
     if path is None:
-        from freqlearn.studies.hu2025.simulated import simulated_participants
-
         people = simulated_participants()
     else:
         people = _read(path, _PERSON_COLUMNS).drop_duplicates("participant")
@@ -128,8 +131,6 @@ def load_authors_fits(*, hybrids: bool = False) -> pd.DataFrame:
     """
     path = _source("model_summary_supplementary.csv" if hybrids else "model_summary.csv")
     if path is None:
-        from freqlearn.studies.hu2025.simulated import simulated_fits
-
         return simulated_fits(load_trials(), hybrids)[_FIT_TABLE]
     fits = pd.read_csv(path).rename(columns=_FIT_COLUMNS)
     fits["condition"] = pd.Categorical(fits["condition"], CONDITIONS)
@@ -155,12 +156,7 @@ def _read(path: Path, columns: dict[str, tuple[str, str]]) -> pd.DataFrame:
 @cache
 def _trials(path: Path | None) -> tuple[pd.DataFrame, list[int]]:
     """Everybody's trials, and who is excluded. No path means the simulated stand-in."""
-    if path is None:
-        from freqlearn.studies.hu2025.simulated import simulated_trials
-
-        raw = simulated_trials()
-    else:
-        raw = _read(path, _TRIAL_COLUMNS)
+    raw = simulated_trials() if path is None else _read(path, _TRIAL_COLUMNS)
     trial = raw.groupby(["participant", "condition"], observed=True).cumcount().to_numpy() + 1
     test = trial > _N_TRAINING
     options = raw["options"].astype("category").cat.set_categories(PAIRS)

@@ -1,6 +1,7 @@
 """Tables of fits, arranged for the paper's analyses of parameters."""
 
 import pandas as pd
+lazy from scipy.stats import zscore
 
 from freqlearn.studies.hu2025.task import CONDITIONS
 
@@ -34,7 +35,5 @@ def stability_scores(pairs: pd.DataFrame) -> pd.Series:
     >>> float(stability_scores(pairs).mean().round(2))
     0.8
     """
-    from scipy.stats import zscore  # which takes longer to import than the rest of the package
-
     z = pairs.groupby(["model", "parameter"])[list(CONDITIONS)].transform(zscore)
     return z.prod(axis=1, skipna=False).groupby(pairs["participant"]).mean()

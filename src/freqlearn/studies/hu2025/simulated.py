@@ -4,6 +4,9 @@ import numpy as np
 import pandas as pd
 
 from freqlearn.studies.hu2025.task import CONDITIONS, TASKS
+lazy from freqlearn.estimation.fitting import fit
+lazy from freqlearn.simulation.learners import simulate
+lazy from freqlearn.studies.hu2025.models import HYBRIDS, MODELS
 
 N_PARTICIPANTS = 501
 _N_INATTENTIVE = 6
@@ -33,9 +36,6 @@ def simulated_trials() -> pd.DataFrame:
     >>> simulated_trials().shape
     (200400, 7)
     """
-    from freqlearn.simulation.learners import simulate
-    from freqlearn.studies.hu2025.models import MODELS
-
     random = np.random.default_rng([2025, 1])
     people = random.permutation(N_PARTICIPANTS) + 1
     runs = []
@@ -90,7 +90,4 @@ def simulated_participants() -> pd.DataFrame:
 
 def simulated_fits(trials: pd.DataFrame, hybrids: bool) -> pd.DataFrame:
     """A short search with a seed of its own, which plays the part of the authors' search."""
-    from freqlearn.estimation.fitting import fit
-    from freqlearn.studies.hu2025.models import HYBRIDS, MODELS
-
     return fit(trials, list((HYBRIDS if hybrids else MODELS).values()), effort=0.25, seed=2025)
