@@ -18,8 +18,7 @@ lazy from freqlearn.report.writing import write_report
 lazy from freqlearn.site.build import build, find_project
 lazy from freqlearn.site.copies import init
 lazy from freqlearn.site.lab import open_lab
-lazy from freqlearn.studies import is_simulated
-lazy from freqlearn.studies.downloads import SOURCES, fetch
+lazy from freqlearn.studies import downloads, is_simulated
 lazy from freqlearn.studies.stored import REMAKE_VARIABLE
 
 _TAKE_CODES = ("--options", "--positions", "--no-answer")
@@ -206,8 +205,8 @@ def _lab(options: argparse.Namespace) -> None:
 
 
 def _data(options: argparse.Namespace) -> None:
-    for name in SOURCES:
-        print(f"Verified {fetch(name)}")
+    for name in downloads.SOURCES:
+        print(f"Verified {downloads.fetch(name)}")
 
 
 def _init(options: argparse.Namespace) -> None:
