@@ -24,7 +24,7 @@ learners["c"] /= 3
 trials = fl.simulate("decay", task, learners, seed=0).round(3)
 (trials.to_csv if sys.argv[2].endswith(".csv") else trials.to_excel)(sys.argv[2], index=False)
 """
-MOST_IN_A_SHEET, MOST_TO_POOL = 4000, 500  # people
+MOST_IN_A_SHEET, MOST_TO_POOL = 3000, 500  # people; an unzipped workbook soon passes the limit
 READ = "import sys, freqlearn; freqlearn.read_trials(sys.argv[1])"
 
 

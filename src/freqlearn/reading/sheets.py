@@ -98,7 +98,8 @@ def read_sheets(
 ) -> Iterator[Sheet]:
     """Each table in these files. Its header is the row with most `wanted` names."""
     if (size := sum(map(_size, files))) > MAX_BYTES:
-        raise _too_large(f"The files hold {size / 1e6:,.0f} MB")
+        unzipped = " unzipped" * any(file.suffix.lower() == ".xlsx" for file in files)
+        raise _too_large(f"The files hold {size / 1e6:,.0f} MB{unzipped}")
     trials = 0
     for file in files:
         is_excel = file.suffix.lower() == ".xlsx"
