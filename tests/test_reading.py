@@ -250,3 +250,11 @@ def test_a_dataframe_is_read_as_its_file_is(read):
     pd.testing.assert_frame_equal(read_trials(table), EXPECTED.assign(rt=0.25))
     with pytest.raises(TrialError, match="The table, row 11: the reward 'x'"):
         read_trials(EXPECTED.assign(reward=[1, "x", 1, 1, 1, 1]).set_axis(range(10, 16)))
+
+
+def test_a_workbook_past_the_limit_is_told_that_its_unzipped_size_counts(tmp_path, monkeypatch):
+    file = tmp_path / "trials.xlsx"
+    pd.DataFrame({"participant": [1], "options": "AB", "choice": "A", "reward": 1}).to_excel(file)
+    monkeypatch.setattr(sheets, "MAX_BYTES", file.stat().st_size + 1)
+    with pytest.raises(TrialError, match="MB unzipped"):
+        read_trials(file)

@@ -9,6 +9,7 @@ In a draft kernel those vectors are in single precision. What no parameter reach
 """
 
 import contextlib
+import functools
 import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
@@ -56,7 +57,9 @@ class Arithmetic:
         if value.type == kind:
             return value
         first = self.code.insert_element(kind(ir.Undefined), value, ROW_INT(0))
-        return self.code.shuffle_vector(first, first, ir.VectorType(ROW_INT, self.lanes)(None))
+        return self.code.shuffle_vector(
+            first, first, _constant(ir.VectorType(ROW_INT, self.lanes), 0)
+        )
 
     def _kind_of_result(self, inputs: list[ir.Value]) -> ir.Type:
         kinds = [each.type for each in inputs]
@@ -96,9 +99,9 @@ class Arithmetic:
             return arithmetic(a, *others)
         if op in COMPARISONS:
             compare = code.fcmp_unordered if op == "!=" else code.fcmp_ordered
-            return code.select(compare(op, a, *others), real(1.0), real(0.0))
+            return code.select(compare(op, a, *others), _constant(real, 1.0), _constant(real, 0.0))
         if op == "where":
-            return code.select(code.fcmp_unordered("!=", a, real(None)), *others)
+            return code.select(code.fcmp_unordered("!=", a, _constant(real, 0.0)), *others)
         if op in ("min", "max"):
             beyond = code.fcmp_ordered("<" if op == "min" else ">", *others, a)
             return code.select(beyond, *others, a)
@@ -121,6 +124,12 @@ class Arithmetic:
             shifted = code.bitcast(code.or_(code.lshr(bits, whole(fraction)), large), real)
             return code.fsub(shifted, real(2.0**fraction + bias))
         raise NotImplementedError(op)
+
+
+@functools.cache
+def _constant(kind: ir.Type, number: float) -> ir.Constant:
+    """Made once, since llvmlite is slow to write out every lane."""
+    return kind(number)
 
 
 def _mirror(node: Node) -> Node | None:
